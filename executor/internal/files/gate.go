@@ -1,0 +1,165 @@
+// Package files is the one gate through which a run reaches the machine that the engine runs on.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxReadSize bounds what is read into memory whole. Larger files can still be streamed with Open.
+const maxReadSize = 64 << 20
+
+// ErrNeedsController is wrapped by every refusal.
+var ErrNeedsController = errors.New("needs the controller scope")
+
+// Gate confines a run to its own folder, unless the run has the controller scope.
+// Relative paths start at the folder.
+type Gate struct {
+	dir        string
+	root       *os.Root
+	controller bool
+}
+
+// Open makes the gate for the folder dir.
+func Open(dir string, controller bool) (*Gate, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, fmt.Errorf("opening the run's folder: %w", err)
+	}
+	return &Gate{dir: dir, root: root, controller: controller}, nil
+}
+
+// Close releases the folder.
+func (g *Gate) Close() error { return g.root.Close() }
+
+// Dir is the run's folder.
+func (g *Gate) Dir() string { return g.dir }
+
+// Controller reports whether the run has the controller scope.
+func (g *Gate) Controller() bool { return g.controller }
+
+// Require refuses what, such as "the pipe lookup", unless the run has the controller scope.
+func (g *Gate) Require(what string) error {
+	if g.controller {
+		return nil
+	}
+	return fmt.Errorf("%s %w", what, ErrNeedsController)
+}
+
+// Abs makes path absolute. With the controller scope, ~/ is the engine's home.
+func (g *Gate) Abs(path string) string {
+	if g.controller && (path == "~" || strings.HasPrefix(path, "~/")) {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, path[1:])
+		}
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(g.dir, path)
+}
+
+// Name is path as messages show it: relative, if it is inside the run's folder.
+func (g *Gate) Name(path string) string {
+	if inside, ok := g.inside(path); ok {
+		return inside
+	}
+	return g.Abs(path)
+}
+
+func (g *Gate) inside(path string) (string, bool) {
+	relative, err := filepath.Rel(g.dir, g.Abs(path))
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// through calls open with the controller scope, and otherwise confined, which no link can lead out of.
+func through[T any](g *Gate, path string, open, confined func(string) (T, error)) (T, error) {
+	if g.controller {
+		return open(g.Abs(path))
+	}
+	inside, ok := g.inside(path)
+	if !ok {
+		var none T
+		return none, g.Require(path + " is outside the run's files, which")
+	}
+	return confined(inside)
+}
+
+// OpenFile is os.OpenFile.
+func (g *Gate) OpenFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
+	return through(g, path,
+		func(p string) (*os.File, error) { return os.OpenFile(p, flag, perm) },
+		func(p string) (*os.File, error) { return g.root.OpenFile(p, flag, perm) })
+}
+
+// Open is os.Open.
+func (g *Gate) Open(path string) (*os.File, error) { return g.OpenFile(path, os.O_RDONLY, 0) }
+
+// Stat is os.Stat.
+func (g *Gate) Stat(path string) (fs.FileInfo, error) { return through(g, path, os.Stat, g.root.Stat) }
+
+// Lstat is os.Lstat.
+func (g *Gate) Lstat(path string) (fs.FileInfo, error) {
+	return through(g, path, os.Lstat, g.root.Lstat)
+}
+
+// Readlink is os.Readlink.
+func (g *Gate) Readlink(path string) (string, error) {
+	return through(g, path, os.Readlink, g.root.Readlink)
+}
+
+// MkdirAll is os.MkdirAll.
+func (g *Gate) MkdirAll(path string, perm fs.FileMode) error {
+	_, err := through(g, path,
+		func(p string) (struct{}, error) { return struct{}{}, os.MkdirAll(p, perm) },
+		func(p string) (struct{}, error) { return struct{}{}, g.root.MkdirAll(p, perm) })
+	return err
+}
+
+// ReadFile is os.ReadFile, for files of a size that is safe to hold.
+func (g *Gate) ReadFile(path string) ([]byte, error) {
+	file, err := g.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxReadSize+1))
+	if len(data) > maxReadSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB", g.Name(path), maxReadSize>>20)
+	}
+	return data, err
+}
+
+// ReadDir is os.ReadDir.
+func (g *Gate) ReadDir(path string) ([]fs.DirEntry, error) {
+	dir, err := g.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	entries, err := dir.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+// IsDir reports whether path is a folder that the run may see.
+func (g *Gate) IsDir(path string) bool {
+	info, err := g.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// IsFile reports whether path is something other than a folder, that the run may see.
+func (g *Gate) IsFile(path string) bool {
+	info, err := g.Stat(path)
+	return err == nil && !info.IsDir()
+}

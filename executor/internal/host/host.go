@@ -1,0 +1,100 @@
+// Package host is what the engine and the modules know of a managed machine.
+// Its implementations are in the folders below it.
+package host
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// Dialect is the language of a host's scripts.
+type Dialect string
+
+// The dialects.
+const (
+	POSIX      Dialect = "sh"
+	PowerShell Dialect = "powershell"
+)
+
+// MaxOutput is how much of each stream a command's Output keeps.
+const MaxOutput = 16 << 20
+
+// Host is one account on one machine, behind a shell that is kept open. It connects when it is first
+// used, and again after a lost connection. It is safe for concurrent use; calls may queue.
+type Host interface {
+	Dialect() Dialect
+	// Run runs a command to its end, in one round trip. A failing command is no error.
+	// When ctx ends, Run kills the command and its children, and returns the context's cause.
+	Run(ctx context.Context, cmd Command) (Output, error)
+	// Reset drops the shell and retires its connection, so that the next use logs in afresh.
+	Reset()
+	// Close ends the shell. Daemons and jobs live on.
+	Close() error
+
+	// Launch starts a job, detached, and returns once the host has confirmed it.
+	// Launching the same JID again starts nothing and gives the same answer.
+	Launch(ctx context.Context, job Job) (Launched, error)
+	// JobStatus looks at a job without waiting.
+	JobStatus(ctx context.Context, ref JobRef) (JobStatus, error)
+	// CancelJob has the job's supervisor kill it. A job that is not launched yet never will be.
+	CancelJob(ctx context.Context, ref JobRef) error
+	// RemoveJob erases an ended job's files, and returns the path of its results file.
+	RemoveJob(ctx context.Context, ref JobRef) (string, error)
+	// JobOutput copies to w what the job has printed, and with follow goes on until it ends.
+	JobOutput(ctx context.Context, ref JobRef, follow bool, w io.Writer) error
+}
+
+// Command is something to run. Give Argv or Script.
+type Command struct {
+	// Argv is a program and its arguments, which no shell interprets.
+	Argv []string
+	// Script is text in the host's dialect. It may exit, change folder and set variables; none of it lasts.
+	Script string
+	// Probe promises that Script is the engine's own, quick, changes nothing and leaves no child behind.
+	// The host may then skip what it does to contain and kill other commands.
+	Probe bool
+	// Dir is the working folder; empty means the shell's own.
+	Dir string
+	// Env is added to the environment, as NAME=value.
+	Env []string
+	// Stdin, unless nil, gives StdinSize bytes of input. Large input streams, and may take a further round trip.
+	// A cut connection ends the input early, so a script that stores it checks its size.
+	Stdin     io.Reader
+	StdinSize int64
+	// Stdout, unless nil, gets the output as it comes, whatever its size, in place of Output.Stdout.
+	Stdout io.Writer
+	// Attachments are put in a private ansible-tmp-… folder, which lasts as long as the command or job does.
+	// Script finds the folder's path in the variable playhook_tmp.
+	Attachments []Attachment
+	// KeepAttachments leaves that folder in place.
+	KeepAttachments bool
+}
+
+// Attachment is a file sent along with a command.
+type Attachment struct {
+	Name       string
+	Data       []byte
+	Executable bool
+}
+
+// Output is how a command ended.
+type Output struct {
+	Stdout, Stderr []byte
+	// ExitCode is the exit status, or minus the signal that killed the command where that is known.
+	ExitCode int
+	// Truncated means that a stream was longer than MaxOutput, and was cut.
+	Truncated  bool
+	Start, End time.Time
+}
+
+// UnreachableError means that the host could not be reached or logged in to, or that the connection was lost.
+// A failure to become another user is a plain error.
+type UnreachableError struct {
+	Err error
+	// MayHaveRun means that the command was sent before the connection was lost.
+	MayHaveRun bool
+}
+
+func (e *UnreachableError) Error() string { return e.Err.Error() }
+func (e *UnreachableError) Unwrap() error { return e.Err }

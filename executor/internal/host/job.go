@@ -1,0 +1,53 @@
+package host
+
+import "time"
+
+// JobRef finds a job on its host.
+type JobRef struct {
+	JID string `json:"jid"`
+	// Dir is the folder of job records as the playbook gave it, such as ~/.ansible_async. For the same
+	// account it always leads to the same place, also if the account has no home that it can write to.
+	Dir string `json:"dir"`
+}
+
+// Job is a command to run detached, under a supervisor.
+type Job struct {
+	Ref     JobRef
+	Command Command
+	// Timeout is enforced by the host alone.
+	Timeout time.Duration
+	// Memo is kept with the job and comes back in its status, so that any later run can make out its result.
+	Memo []byte
+}
+
+// Launched is a host's confirmation of a job.
+type Launched struct {
+	// ResultsFile is an absolute path.
+	ResultsFile string
+	// SupervisorPID is the process that enforces the timeout.
+	SupervisorPID int
+}
+
+// JobState is where a job stands.
+type JobState string
+
+// The states of a job. All but the first two are ends.
+const (
+	JobUnknown  JobState = "unknown"
+	JobRunning  JobState = "running"
+	JobExited   JobState = "exited"
+	JobTimedOut JobState = "timeout"
+	JobCanceled JobState = "canceled"
+	JobLost     JobState = "lost"
+)
+
+// JobStatus is what a host knows of a job.
+type JobStatus struct {
+	State JobState
+	// Launched has ResultsFile in every state.
+	Launched Launched
+	Timeout  time.Duration
+	Memo     []byte
+	// Output is set once the job has ended.
+	Output Output
+}

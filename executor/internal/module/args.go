@@ -1,0 +1,58 @@
+package module
+
+import "github.com/playhook/playhook/internal/value"
+
+// Args are a call's arguments after Bind: under their main names, of their declared types, with defaults.
+// An argument that is absent or null reads as its type's zero.
+type Args struct {
+	*value.Dict
+}
+
+// Given reports whether name has a value, its default included.
+func (a Args) Given(name string) bool { return a.At(name) != nil }
+
+// String returns a Str or Path argument.
+func (a Args) String(name string) string {
+	if !a.Given(name) {
+		return ""
+	}
+	return value.Str(a.At(name))
+}
+
+// Bool returns a Bool argument.
+func (a Args) Bool(name string) bool { return a.At(name) == true }
+
+// Int returns an Int argument.
+func (a Args) Int(name string) int {
+	n, _ := value.Int(a.At(name))
+	return n
+}
+
+// Float returns a Float argument.
+func (a Args) Float(name string) float64 {
+	f, _ := value.Float(a.At(name))
+	return f
+}
+
+// List returns a List argument.
+func (a Args) List(name string) []value.Value {
+	if list, ok := a.At(name).(*value.List); ok {
+		return list.Items
+	}
+	return nil
+}
+
+// Strings returns a List argument's items as text.
+func (a Args) Strings(name string) []string {
+	var texts []string
+	for _, item := range a.List(name) {
+		texts = append(texts, value.Str(item))
+	}
+	return texts
+}
+
+// Map returns a Dict argument.
+func (a Args) Map(name string) *value.Dict {
+	dict, _ := a.At(name).(*value.Dict)
+	return dict
+}

@@ -1,0 +1,99 @@
+// Package executor runs Ansible-format playbooks on hosts. It knows no HTTP and no SQL:
+// a run is described by a Spec, and everything it does is written to a Journal.
+package executor
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Spec is everything that a run is given. A resumed run must get the same Spec as it first had.
+type Spec struct {
+	// RunID names the run.
+	RunID string
+	// Dir is the absolute folder of the run's files. Relative paths start here,
+	// and without Access.Controller nothing outside it is read or written.
+	Dir string
+
+	// Playbooks run in order. Give these or AdHoc.
+	Playbooks []Source
+	AdHoc     *AdHoc
+	// Inventories are files, folders, texts, or host lists with a comma. With none, ansible.cfg decides.
+	Inventories []Source
+
+	// ExtraVars are in the forms of ansible-playbook's -e: JSON or YAML, key=value, or @file. Later ones win.
+	ExtraVars []string
+	// Parameters is a JSON object of variables that win over all others and are never evaluated.
+	Parameters json.RawMessage
+
+	// Limit is a host pattern that narrows every play.
+	Limit string
+	// OnlyHosts narrows every play further, to these exact names.
+	OnlyHosts   []string
+	Tags        []string
+	SkipTags    []string
+	StartAtTask string
+
+	Check           bool
+	Diff            bool
+	ForceHandlers   bool
+	KeepRemoteFiles bool
+	// Forks bounds the hosts at work at once. Zero means ansible.cfg's value, else 50.
+	Forks     int
+	Verbosity int
+	// ModulePaths are more folders like library/.
+	ModulePaths []string
+
+	Connection Connection
+	Access     Access
+
+	// Environ holds the ANSIBLE_* settings that apply, as NAME=value.
+	Environ []string
+	// Drain, once closed, lets steps in flight finish and starts no more. Engine.Run then returns ErrSuspended.
+	Drain <-chan struct{}
+	// Prompt asks a person, for vars_prompt and pause. It is nil where there is nobody to ask.
+	Prompt func(ctx context.Context, question Question) (string, error)
+}
+
+// Source is a playbook or an inventory.
+type Source struct {
+	// Path is where it is, or the name that messages give to Text.
+	Path string
+	// Text, unless nil, is its content.
+	Text []byte
+}
+
+// AdHoc is one module run on a pattern of hosts.
+type AdHoc struct {
+	Module string
+	// Args is a JSON string in key=value or free form, a JSON object, or empty.
+	Args json.RawMessage
+	// Hosts is a pattern; empty means all.
+	Hosts string
+	Async int
+	// Poll is nil for the default interval.
+	Poll *int
+}
+
+// Connection holds the defaults that ansible-playbook's connection flags set. Keywords and variables win over them.
+type Connection struct {
+	// Type is ssh or local.
+	Type           string
+	User           string
+	PrivateKeyFile string
+	Password       string
+	SSHCommonArgs  string
+	SSHExtraArgs   string
+	TimeoutSeconds int
+	Become         bool
+	BecomeUser     string
+	BecomeMethod   string
+	BecomePassword string
+}
+
+// Question is what Spec.Prompt asks.
+type Question struct {
+	Text string
+	// Secret answers are not echoed.
+	Secret bool
+}
