@@ -1,0 +1,140 @@
+package remotefile
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Change builds the one command that changes a host's files. Its steps run in order, and the first that fails
+// ends it. A module that uses it has Finish as its own, or calls it first.
+type Change struct {
+	steps   strings.Builder
+	command host.Command
+}
+
+// Empty reports whether there is no step.
+func (c *Change) Empty() bool { return c.steps.Len() == 0 }
+
+// Script adds shell text, which exits if it fails. It may call `fail MESSAGE`, `try MESSAGE COMMAND…`, and
+// `report NAME VALUE` to set a field of the result.
+func (c *Change) Script(text string) { c.steps.WriteString(text + "\n") }
+
+// Run adds a program and its arguments.
+func (c *Change) Run(argv ...string) { c.Script(host.QuoteAll(argv...) + " </dev/null || exit") }
+
+// Set adds what it takes to set a delta on the paths.
+func (c *Change) Set(delta Delta, paths ...string) {
+	for _, command := range delta.commands() {
+		c.steps.WriteString(Batches(command, paths, "\n"))
+	}
+}
+
+// Fix gives a file that exists its wanted attributes, and returns how it differed.
+func (c *Change) Fix(file *File) (Delta, error) {
+	delta := file.Wanted.Against(file.Stat)
+	c.Set(delta, file.Real)
+	return delta, file.Wanted.Unknown
+}
+
+// MakeDirs makes folders, parents first, with the wanted attributes. See File.Missing.
+func (c *Change) MakeDirs(wanted Wanted, paths ...string) {
+	if len(paths) == 0 {
+		return
+	}
+	c.steps.WriteString(Batches("try "+host.Quote("There was an issue creating "+paths[0]+" as requested")+" mkdir -p", paths, "\n"))
+	// Children come first, in case the mode shuts us out.
+	paths = slices.Clone(paths)
+	slices.Reverse(paths)
+	c.Set(wanted.ForNew(Directory), paths...)
+}
+
+// MakeParents makes the folders above a missing file, with default attributes.
+func (c *Change) MakeParents(file *File) {
+	if missing := file.Missing(); len(missing) > 1 {
+		c.MakeDirs(Wanted{UID: Keep, GID: Keep}, missing[:len(missing)-1]...)
+	}
+}
+
+// Link puts a symbolic or hard link at path, in one step if something is there.
+func (c *Change) Link(target, path string, symbolic bool) {
+	link := `case $target in /*) ;; *) target=$origin/$target ;; esac; try 'Error while linking' ln "$target" link`
+	if symbolic {
+		link = `try 'Error while linking' ln -s -- "$target" link`
+	}
+	c.Script(fmt.Sprintf("target=%s\nstage %s %s ''\n%s\nput link ''\nunstage", host.Quote(target), Word(path), TempName(), link))
+}
+
+// BackUp copies a file to a dated name beside it, which Finish returns as backup_file.
+func (c *Change) BackUp(path string) { c.Script("back_up " + Word(path)) }
+
+// Command returns the command, or nil if there is no step. Unless described is empty, Finish adds that path's
+// owner, mode and so on to the result.
+func (c *Change) Command(described string) *host.Command {
+	if c.Empty() {
+		return nil
+	}
+	command := c.command
+	command.Script = statScript + changeScript + c.steps.String()
+	if described != "" {
+		command.Script += "describe " + Word(described) + "\n"
+	}
+	return &command
+}
+
+// Plan is the plan that makes the change. It sets changed, and describes the file as it is before and after.
+func (c *Change) Plan(result module.Result, file *File) (module.Plan, error) {
+	result.Set("changed", !c.Empty())
+	return module.Plan{Result: file.Lstat().Describe(result), Command: c.Command(file.Path)}, nil
+}
+
+// Apply makes the change now, for a module that takes several steps, and empties it. It returns what Finish
+// would, and a failure as an error. In check mode it only empties it.
+func (c *Change) Apply(ctx context.Context, call *module.Call, result module.Result, described string) (module.Result, error) {
+	command := c.Command(described)
+	*c = Change{}
+	if command == nil || call.Check {
+		return result, nil
+	}
+	if err := call.Task.Changing(ctx); err != nil {
+		return nil, err
+	}
+	out, err := call.Host.Run(ctx, *command)
+	if err != nil {
+		return nil, err
+	}
+	if result = Finish(result, out); out.ExitCode != 0 {
+		return nil, &module.Failure{Message: value.Str(result.At("msg")), Fields: result}
+	}
+	return result, nil
+}
+
+var reported = regexp.MustCompile("\x00playhook-file\x00([^\x00]*)\x00([^\x00]*)\x00")
+
+// Finish completes a result from the output of a Change.
+func Finish(planned module.Result, out host.Output) module.Result {
+	reports := value.NewDict()
+	for _, match := range reported.FindAllSubmatch(out.Stdout, -1) {
+		reports.Set(string(match[1]), string(match[2]))
+	}
+	out.Stdout = reported.ReplaceAll(out.Stdout, nil)
+	result := module.FinishPlain(planned, out)
+	if status, refused := reports.Delete("exit_status"); refused {
+		code, _ := strconv.Atoi(value.Str(status))
+		result.Delete("rc")
+		result.With("exit_status", code, "msg", fmt.Sprintf("failed to validate: rc:%d error:%s", code, out.Stderr))
+	}
+	if text, found := reports.Delete("stat"); found {
+		if stat, _, err := parseStat(value.Str(text)); err == nil {
+			stat.Describe(result)
+		}
+	}
+	return result.Update(reports)
+}

@@ -1,0 +1,108 @@
+// Package remotefile is what the modules share for files on a POSIX host: a Probe observes them in one round
+// trip, Attrs decide on owner and mode, and a Change builds the one command that applies the decision.
+package remotefile
+
+import (
+	"crypto/rand"
+	"embed"
+	"regexp"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+)
+
+//go:embed scripts
+var scripts embed.FS
+
+var (
+	statScript     = load("stat.sh")
+	observeScript  = load("observe.sh")
+	checksumScript = load("checksum.sh")
+	listScript     = load("list.sh")
+	changeScript   = load("change.sh")
+)
+
+func load(name string) string {
+	text, err := scripts.ReadFile("scripts/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return Compact(string(text))
+}
+
+// Compact drops a script's comment lines, empty lines and indentation, which the host would parse for every task.
+func Compact(script string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(script) {
+		if line = strings.TrimLeft(line, " "); line != "\n" && !strings.HasPrefix(line, "#") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// Word quotes a path for a script, so that no program takes it for an option.
+func Word(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return host.Quote(path)
+}
+
+var (
+	leadingTilde = regexp.MustCompile(`^~([A-Za-z_][\w.-]*)?(/|$)`)
+	variable     = regexp.MustCompile(`\$([A-Za-z_]\w*|\{[A-Za-z_]\w*\})`)
+)
+
+// Expanding quotes a path as one word in which the host expands a leading ~ or ~user, and $NAME or ${NAME}
+// if that variable is set. The word belongs before anything in the script that sets variables.
+func Expanding(path string) string {
+	word := leadingTilde.FindString(path)
+	rest := path[len(word):]
+	for {
+		at := variable.FindStringIndex(rest)
+		if at == nil {
+			break
+		}
+		written := rest[at[0]:at[1]]
+		name := strings.Trim(written, "${}")
+		fallback := strings.NewReplacer("$", `\$`, "}", `\}`).Replace(written)
+		word += host.Quote(rest[:at[0]]) + `"${` + name + "-" + fallback + `}"`
+		rest = rest[at[1]:]
+	}
+	if rest != "" || word == "" {
+		word += host.Quote(rest)
+	}
+	return word
+}
+
+// Split is Python's os.path.split: unlike package path it cleans nothing, since .. may follow a link.
+func Split(path string) (dir, name string) {
+	cut := strings.LastIndexByte(path, '/') + 1
+	dir, name = path[:cut], path[cut:]
+	if trimmed := strings.TrimRight(dir, "/"); trimmed != "" {
+		dir = trimmed
+	}
+	return dir, name
+}
+
+// Join is Python's os.path.join.
+func Join(dir, name string) string {
+	switch {
+	case dir == "" || strings.HasPrefix(name, "/"):
+		return name
+	case strings.HasSuffix(dir, "/"):
+		return dir + name
+	}
+	return dir + "/" + name
+}
+
+// TempName is a hidden name that nobody can guess.
+func TempName() string { return ".ansible_tmp" + rand.Text()[:16] }
+
+func flag(on bool) string {
+	if on {
+		return "1"
+	}
+	return ""
+}

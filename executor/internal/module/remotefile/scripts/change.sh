@@ -1,0 +1,106 @@
+# shellcheck shell=sh disable=SC2154
+staging=
+trap '[ -z "$staging" ] || rm -rf "$staging"' EXIT
+trap 'exit 1' HUP INT PIPE TERM
+
+fail() {
+  printf '%s\n' "$1" >&2
+  exit 1
+}
+
+# report NAME VALUE hands a value to Finish.
+report() {
+  printf '\0playhook-file\0%s\0%s\0' "$1" "$2"
+}
+
+# try MESSAGE COMMAND... fails with the message and the command's reason.
+try() {
+  message=$1
+  shift
+  reason=$("$@" 2>&1) || fail "$message: ${reason##*: }"
+}
+
+# stage PATH NAME UNSAFE enters a private folder beside PATH, and sets $dest. Working from inside it means
+# that whoever owns the folder around it cannot turn chown or chmod on another file.
+stage() {
+  origin=$PWD
+  case $1 in /*) dest=$1 ;; *) dest=$PWD/$1 ;; esac
+  parent=${dest%/*}
+  if [ ! -w "$parent/" ]; then
+    [ -n "$3" ] || fail "Destination ${parent:-/} not writable"
+    parent=${TMPDIR:-/tmp}
+  fi
+  (umask 077 && exec mkdir "$parent/$2") || exit
+  staging=$parent/$2
+  cd "$staging" || exit
+  # shellcheck disable=SC3067 # every shell in use has -O, but some file systems report one owner for all
+  [ -O . ] || { true >probe && same_owner . probe; } || fail "$staging was replaced while in use"
+}
+
+same_owner() {
+  get_stat "$1" && first=${stat#*:} && get_stat "$2" && stat=${stat#*:} && [ "${first%%:*}" = "${stat%%:*}" ]
+}
+
+unstage() {
+  cd "$origin" || cd / || exit
+  rm -rf "$staging"
+  staging=
+}
+
+# check_size FILE SIZE: a cut connection looks like the end of the input.
+check_size() {
+  get_stat "$1" || exit
+  stat=${stat#*:*:*:}
+  [ "${stat%%:*}" = "$2" ] || fail "only ${stat%%:*} of $2 bytes arrived for $dest"
+}
+
+# inherit FILE OWNER gives FILE what it can of the owner, ACL, extended attributes and context of $dest.
+inherit() {
+  chown "$2" "$1" || chgrp "${2#*:}" "$1"
+  cp --attributes-only --preserve=mode,xattr "$dest" "$1"
+  [ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$dest" "$1"
+} 2>/dev/null
+
+# label gives a new $dest its default SELinux context.
+label() {
+  [ ! -e /sys/fs/selinux/enforce ] || restorecon "$dest" 2>/dev/null
+}
+
+validate() {
+  said=$(cd "$origin" && "$@" 2>"$staging/complaint" </dev/null) && return
+  report exit_status "$?"
+  report stdout "$said"
+  cat "$staging/complaint" >&2
+  exit 1
+}
+
+# back_up PATH
+back_up() {
+  backup=$1.$$.$(date +%Y-%m-%d@%H:%M:%S)~
+  # One shell serves many tasks, so its process id alone does not make the name unique.
+  serial=$$
+  while [ -e "$backup" ] || [ -L "$backup" ]; do
+    serial=$((serial + 1))
+    backup=$1.$serial.${backup##*.}
+  done
+  try "Could not make backup of '$1' to '$backup'" cp -p "$1" "$backup"
+  report backup_file "$backup"
+}
+
+# put FILE UNSAFE renames FILE to $dest, which may be a link to a folder.
+put() {
+  if [ -d "$dest" ]; then
+    [ -L "$dest" ] || fail "$dest is a directory"
+    mv -fT "$1" "$dest" 2>/dev/null || mv -fh "$1" "$dest" 2>/dev/null || { rm -f "$dest" && mv -f "$1" "$dest"; } || exit
+  elif [ -z "$2" ]; then
+    try "Unable to replace $dest" mv -f "$1" "$dest"
+  elif [ "$parent" != "${dest%/*}" ] || ! mv -f "$1" "$dest" 2>/dev/null; then
+    cat "$1" >"$dest" || exit
+    # shellcheck disable=SC2034 # the caller then sets the attributes again
+    in_place=1
+  fi
+}
+
+describe() {
+  if [ -e "$1" ] && get_stat "$1"; then report stat "$stat"; fi
+}

@@ -1,0 +1,122 @@
+package remotefile
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/internal/shlex"
+)
+
+// Write replaces or makes one file. The new one is filled beside it, checked, given its attributes, and renamed.
+type Write struct {
+	// Path is where it goes, and Old is what is there now. A regular file hands on its owner and mode.
+	Path   string
+	Old    *Stat
+	Wanted Wanted
+	// Content gives Size bytes. A Change streams the first, and holds any others in memory.
+	Content io.Reader
+	Size    int64
+	// Fill, in place of Content, is a command that prints the content. It starts in the shell's own folder.
+	Fill string
+	// Validate is a command line in which %s stands for the new file.
+	Validate string
+	Backup   bool
+	// Unsafe allows writing in place where a rename cannot work, as on a file that is a mount point.
+	Unsafe bool
+}
+
+// WriteOf starts a Write of an observed file, with the task's validate, backup and unsafe_writes.
+func WriteOf(file *File, args module.Args) Write {
+	return Write{Path: file.Real, Old: file.Stat, Wanted: file.Wanted,
+		Validate: args.String("validate"), Backup: args.Bool("backup"), Unsafe: args.Bool("unsafe_writes")}
+}
+
+// Text returns w with that content.
+func (w Write) Text(content string) Write {
+	w.Content, w.Size = strings.NewReader(content), int64(len(content))
+	return w
+}
+
+// Write adds a Write. In check mode a new file may have an owner that an earlier task would have made.
+func (c *Change) Write(call *module.Call, w Write) error {
+	if w.Wanted.Unknown != nil && (!call.Check || w.Old != nil) {
+		return w.Wanted.Unknown
+	}
+	// Some validators go by the extension.
+	_, name := Split(w.Path)
+	name = ".source" + path.Ext(name[max(0, len(name)-32):])
+	staged := host.Quote(name)
+	validation, err := validation(w.Validate, `"$staging"/`+staged)
+	if err != nil {
+		return err
+	}
+	fill, err := c.filling(w)
+	if err != nil {
+		return err
+	}
+	c.Script("stage " + Word(w.Path) + " " + host.QuoteAll(TempName(), flag(w.Unsafe)))
+	c.Script(fill + " >" + staged + " || exit")
+	delta := w.Wanted.ForNew(Regular)
+	replacing := w.Old != nil && w.Old.Kind != Symlink
+	if replacing {
+		c.Script(fmt.Sprintf("inherit %s %d:%d", staged, w.Old.UID, w.Old.GID))
+		delta.Perm = w.Wanted.Mode.Apply(w.Old.Perm, false, w.Wanted.Umask)
+	}
+	if w.Content != nil {
+		c.Script(fmt.Sprint("check_size ", staged, " ", w.Size))
+	}
+	c.Set(delta, name)
+	c.steps.WriteString(validation)
+	if w.Backup && w.Old != nil {
+		c.Script(`[ ! -e "$dest" ] || back_up "$dest"`)
+	}
+	c.Script("in_place=\nput " + staged + " " + host.Quote(flag(w.Unsafe)) + "\nunstage")
+	if !replacing {
+		c.Script("label")
+	} else if delta := w.Wanted.Against(w.Old); w.Unsafe && delta.Any() {
+		c.Script(`if [ -n "$in_place" ]; then`)
+		c.Set(delta, w.Path)
+		c.Script("fi")
+	}
+	return nil
+}
+
+func (c *Change) filling(w Write) (string, error) {
+	switch {
+	case w.Content == nil:
+		return "(cd \"$origin\" && " + w.Fill + "\n)", nil
+	case w.Size == 0:
+		return "true", nil
+	case c.command.Stdin == nil:
+		c.command.Stdin, c.command.StdinSize = w.Content, w.Size
+		return "cat", nil
+	}
+	data, err := io.ReadAll(w.Content)
+	name := strconv.Itoa(len(c.command.Attachments))
+	c.command.Attachments = append(c.command.Attachments, host.Attachment{Name: name, Data: data})
+	return `cat "$playhook_tmp/` + name + `"`, err
+}
+
+// validation is the step that runs a validate parameter on a file, given as a word of the script.
+func validation(line, file string) (string, error) {
+	if line == "" {
+		return "", nil
+	}
+	if !strings.Contains(line, "%s") {
+		return "", module.Failf("validate must contain %%s: %s", line)
+	}
+	// No command line holds a NUL, so it can stand for the file while the line is split.
+	words, err := shlex.Split(strings.NewReplacer("%%", "%", "%s", "\x00").Replace(line))
+	if err != nil {
+		return "", module.Failf("validate cannot be split into words (%v): %s", err, line)
+	}
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(Expanding(word), "\x00", "'"+file+"'")
+	}
+	return "validate " + strings.Join(words, " ") + "\n", nil
+}
