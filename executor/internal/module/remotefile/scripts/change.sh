@@ -63,7 +63,7 @@ inherit() {
 
 # label gives a new $dest its default SELinux context.
 label() {
-  [ ! -e /sys/fs/selinux/enforce ] || restorecon "$dest" 2>/dev/null
+  [ ! -e /sys/fs/selinux/enforce ] || restorecon "$dest" 2>/dev/null || true
 }
 
 validate() {
