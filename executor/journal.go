@@ -40,6 +40,9 @@ type Entry struct {
 	JobStarted string
 	// JobDropped is the ID of an announced job that is known not to have been launched. It never reports.
 	JobDropped string
+	// JobPolled is the ID of the job whose async.poll this is. If that job's end is stored already,
+	// the entry is left out, so that no poll follows an end.
+	JobPolled string
 	// JobRead is the JID of a job whose end the playbook has read with async_status. It may be of another run.
 	JobRead string
 }

@@ -38,6 +38,12 @@ type Module struct {
 	Async bool
 	// Converges means that running it again after a crash does no harm, however far it had got.
 	Converges bool
+	// Local means that it works inside the engine, and gets no Call.Host.
+	Local bool
+	// Once means that the first host runs it for all.
+	Once bool
+	// Verbose means that its result is always shown in full.
+	Verbose bool
 
 	// Plan observes and decides. An error fails the task; see Fail and NeedsAnsible.
 	Plan func(ctx context.Context, call *Call) (Plan, error)

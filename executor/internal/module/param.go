@@ -35,6 +35,8 @@ type Param struct {
 	Choices  []string
 	// Secret values are masked wherever they appear in events.
 	Secret bool
+	// Unresolved values reach the module as their author wrote them, for it to evaluate.
+	Unresolved bool
 }
 
 // Param finds a parameter by its name or an alias.
