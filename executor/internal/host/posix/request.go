@@ -1,0 +1,188 @@
+package posix
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/playhook/playhook/executor/internal/host"
+)
+
+// maxInline is the most input that travels as shell text. More streams, at the cost of a round trip and a new shell.
+const maxInline = 64 << 10
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// request is a command as a kept shell gets it.
+type request struct {
+	// text is one compound command, so that a shell which gets only a part of it runs none.
+	text string
+	// stream, unless nil, follows when the shell has asked for it.
+	stream io.Reader
+}
+
+func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
+	body, err := commandBody(cmd)
+	if err != nil {
+		return request{}, err
+	}
+	if tmp != nil {
+		body = tmp.around(body)
+	}
+	body = "(ph_enter\n" + body + ")"
+	reply := "ph_reply_if_alone"
+	if cmd.Probe {
+		reply = "ph_reply"
+	}
+	var stream io.Reader
+	switch {
+	case cmd.Stdin == nil:
+		body += " </dev/null"
+	case cmd.StdinSize > maxInline:
+		// Shells read ahead, so the input may be sent only once the shell has read all of this.
+		body, reply, stream = "ph_mark ready\n"+body, "ph_reply_and_exit", &sizedReader{cmd.Stdin, cmd.StdinSize}
+	default:
+		input, err := io.ReadAll(&sizedReader{cmd.Stdin, cmd.StdinSize})
+		if err != nil {
+			return request{}, err
+		}
+		body = printBytes(input) + " 2>/dev/null | " + body
+	}
+	return request{"{ " + body + "\nph_note_status $?; " + reply + "; }\n", stream}, nil
+}
+
+// commandBody is the text that runs cmd in a subshell that is there for it alone.
+func commandBody(cmd host.Command) (string, error) {
+	var body strings.Builder
+	for _, setting := range cmd.Env {
+		name, text, _ := strings.Cut(setting, "=")
+		if !variableName.MatchString(name) {
+			return "", fmt.Errorf("%q cannot be the name of an environment variable", name)
+		}
+		body.WriteString("export " + name + "=" + host.Quote(text) + "\n")
+	}
+	if dir := cmd.Dir; dir != "" {
+		if !path.IsAbs(dir) {
+			dir = "./" + dir
+		}
+		body.WriteString("cd " + host.Quote(dir) + " || exit\n")
+	}
+	if len(cmd.Argv) > 0 {
+		body.WriteString("exec " + host.QuoteAll(cmd.Argv...) + "\n")
+	} else {
+		// Through eval, a syntax error cannot reach the kept shell.
+		body.WriteString("set --; eval " + host.Quote(cmd.Script) + "\n")
+	}
+	if strings.Contains(body.String(), "\x00") {
+		return "", errors.New("a command, its folder and its environment cannot hold a NUL byte")
+	}
+	return body.String(), nil
+}
+
+// printBytes is a built-in command that prints data, so that data is in no process's arguments.
+func printBytes(data []byte) string {
+	text := append(make([]byte, 0, len(data)+len(data)/8+16), "printf %b '"...)
+	for _, b := range data {
+		if b >= ' ' && b <= '~' && b != '\\' && b != '\'' || b == '\n' {
+			text = append(text, b)
+		} else {
+			text = append(text, '\\', '0', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
+		}
+	}
+	return string(append(text, '\''))
+}
+
+// sizedReader gives exactly the promised number of bytes, or an error.
+type sizedReader struct {
+	from io.Reader
+	left int64
+}
+
+func (r *sizedReader) Read(buffer []byte) (int, error) {
+	if r.left <= 0 {
+		return 0, io.EOF
+	}
+	n, err := r.from.Read(buffer[:min(int64(len(buffer)), r.left)])
+	r.left -= int64(n)
+	if errors.Is(err, io.EOF) && r.left > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil && r.left > 0 {
+		return n, &inputError{err}
+	}
+	return n, nil
+}
+
+// inputError is a fault in a command's input, and not in its host.
+type inputError struct{ err error }
+
+func (e *inputError) Error() string { return "reading the command's input: " + e.err.Error() }
+func (e *inputError) Unwrap() error { return e.err }
+
+// tmpFolder is the folder of one command's attachments.
+type tmpFolder struct {
+	name string
+	// files are those that are not on the host yet.
+	files      []host.Attachment
+	executable bool
+	keep       bool
+	exists     bool
+}
+
+func newTmpFolder(cmd host.Command) (*tmpFolder, error) {
+	tmp := &tmpFolder{
+		name:  fmt.Sprintf("ansible-tmp-%d-%s", time.Now().Unix(), rand.Text()),
+		files: slices.Clone(cmd.Attachments),
+		keep:  cmd.KeepAttachments,
+	}
+	for _, file := range tmp.files {
+		if file.Name == "" || file.Name == "." || file.Name == ".." || strings.ContainsAny(file.Name, "/\x00") {
+			return nil, fmt.Errorf("%q cannot be the name of an attachment", file.Name)
+		}
+		tmp.executable = tmp.executable || file.Executable
+	}
+	return tmp, nil
+}
+
+// open is a command that sets playhook_tmp, and makes the folder if need be. It needs tmpScript.
+func (t *tmpFolder) open() string {
+	switch {
+	case t.exists:
+		return "ph_find_tmp " + t.name
+	case t.executable:
+		return "ph_make_executable_tmp " + t.name
+	}
+	return "ph_make_tmp " + t.name
+}
+
+// fill is a command that opens the folder and writes the remaining files.
+func (t *tmpFolder) fill() string {
+	steps := []string{t.open()}
+	for _, file := range t.files {
+		steps = append(steps, storeFile(printBytes(file.Data), file))
+	}
+	return strings.Join(steps, " && ")
+}
+
+func (t *tmpFolder) around(body string) string {
+	text := tmpScript + t.fill() + " && (" + body + ")\n"
+	if t.keep {
+		return text
+	}
+	return text + "ph_status=$?; ph_remove_tmp " + t.name + "; exit $ph_status\n"
+}
+
+// storeFile is a command that keeps what source prints as file.
+func storeFile(source string, file host.Attachment) string {
+	where := `"$playhook_tmp"/` + host.Quote(file.Name)
+	if file.Executable {
+		return source + " >" + where + " && chmod 700 " + where
+	}
+	return source + " >" + where
+}

@@ -1,0 +1,90 @@
+# shellcheck shell=sh disable=SC2154,SC3013
+# The functions of a kept shell. Nothing here forks. ph_nonce is set before.
+#
+# Commands write straight to the session's streams and stay in its process group. That is safe only
+# while no earlier command has left a process behind, so a shell that finds one says so and exits.
+
+exec 4>&2 2>/dev/null
+
+# A shell reports a child's death by a signal only on its stderr, so that is made a pipe that it can read.
+exec 5<<END
+primer
+END
+read -r ph_line <&5
+ph_hears=
+command exec 2>>/proc/self/fd/5 && [ /proc/self/fd/2 -ef /proc/self/fd/5 ] && ph_hears=1
+
+# ph_enter gives a subshell the session's streams. Opened afresh, they keep no O_NONBLOCK from an earlier command.
+if [ -p /proc/self/fd/1 ] && { true 6>/proc/self/fd/1 7>/proc/self/fd/4; } 2>/dev/null; then
+  ph_enter() { exec >/proc/self/fd/1 2>/proc/self/fd/4 4>&- 5<&-; }
+else
+  ph_enter() { exec 2>&4 4>&- 5<&-; }
+fi
+
+ph_read_newest_pid() {
+  ph_newest=0
+  read -r ph_line ph_line ph_line ph_line ph_newest </proc/loadavg
+}
+
+ph_read_session() {
+  read -r ph_line <"/proc/$1/stat" || return
+  ph_line=${ph_line##*) }
+  ph_line=${ph_line#* * * }
+  ph_session=${ph_line%% *}
+}
+
+ph_is_ours() {
+  ph_read_session $$ || return 0
+  ph_own_session=$ph_session
+  ph_read_session "$1" || return
+  [ "$ph_session" = "$ph_own_session" ] && return
+  for ph_fd in "/proc/$1/fd/"*; do
+    if [ "$ph_fd" -ef /proc/$$/fd/1 ] || [ "$ph_fd" -ef /proc/$$/fd/4 ]; then return; fi
+  done
+  return 1
+}
+
+# ph_is_alone looks at each process made since its last call. Where it cannot tell, the answer is no.
+ph_is_alone() {
+  ph_pid=$ph_newest
+  ph_limit=$((ph_pid + 2000))
+  ph_read_newest_pid && [ "$ph_newest" -gt "$ph_pid" ] || return
+  while [ "$ph_pid" -lt "$ph_newest" ]; do
+    [ "$ph_newest" -lt "$ph_limit" ] || return
+    ph_pid=$((ph_pid + 1))
+    if [ -d "/proc/$ph_pid" ] && ph_is_ours "$ph_pid"; then return 1; fi
+    # A process may have forked and exited meanwhile.
+    [ "$ph_pid" -lt "$ph_newest" ] || ph_read_newest_pid
+  done
+  [ "$ph_pid" = "$ph_newest" ]
+}
+
+# ph_note_status keeps a command's exit status, as minus the signal if one killed it.
+ph_note_status() {
+  ph_status=$1
+  [ "$1" -gt 128 ] && [ "$ph_hears" ] || return 0
+  echo "$ph_nonce" >&2
+  while read -r ph_line <&5 && [ "$ph_line" != "$ph_nonce" ]; do
+    ph_status=$((128 - $1))
+  done
+}
+
+ph_mark() {
+  printf '\036%s\n' "$ph_nonce" >&4
+  printf '\036%s%s\n' "$ph_nonce" "$1"
+}
+
+ph_reply() { ph_mark "$ph_status stays"; }
+
+ph_reply_and_exit() {
+  ph_mark "$ph_status exits"
+  exit
+}
+
+ph_reply_if_alone() {
+  ph_is_alone 2>/dev/null || ph_reply_and_exit
+  ph_reply
+}
+
+ph_read_newest_pid 2>/dev/null
+ph_mark $$
