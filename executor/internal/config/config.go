@@ -1,0 +1,155 @@
+// Package config reads ansible.cfg and the ANSIBLE_* variables.
+package config
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/files"
+	"github.com/playhook/playhook/executor/internal/ini"
+	"github.com/playhook/playhook/internal/diag"
+)
+
+// Config has the settings that change what a run does. Paths are absolute.
+type Config struct {
+	// File is the ansible.cfg that was read, or "".
+	File string
+
+	Inventory, RolesPath, CollectionsPath, Library []string
+	FilterPlugins, TestPlugins, LookupPlugins      []string
+
+	// Forks and RemotePort are 0 when unset.
+	Forks, RemotePort int
+	// Timeout, PollInterval and TaskTimeout are in seconds.
+	Timeout, PollInterval, TaskTimeout int
+
+	RemoteUser, PrivateKeyFile           string
+	HostKeyChecking                      bool
+	SSHArgs, SSHCommonArgs, SSHExtraArgs string
+
+	Become                                           bool
+	BecomeUser, BecomeMethod, BecomeFlags, BecomeExe string
+
+	// Gathering is implicit, explicit or smart.
+	Gathering    string
+	FactsModules []string
+	// HashBehaviour is replace or merge.
+	HashBehaviour string
+	Strategy      string
+
+	ForceHandlers, AnyErrorsFatal, ErrorOnMissingHandler bool
+	InjectFactsAsVars, PrivateRoleVars                   bool
+	KeepRemoteFiles, NoLog, DiffAlways                   bool
+	TagsRun, TagsSkip                                    []string
+	AnsibleManaged, AsyncDir, Executable                 string
+
+	VaultPasswordFile string
+	// VaultIdentityList has entries of the form id@source or source, where a source is a path or "prompt".
+	VaultIdentityList []string
+
+	// Warnings name the settings that would change what Ansible does, and that are not followed.
+	Warnings diag.Problems
+
+	origins map[string]string
+}
+
+// Default is the configuration of a run that sets nothing.
+func Default() *Config {
+	return &Config{
+		Timeout: 10, PollInterval: 15, HostKeyChecking: true,
+		BecomeUser: "root", BecomeMethod: "sudo",
+		Gathering: "implicit", FactsModules: []string{"smart"}, HashBehaviour: "replace", Strategy: "linear",
+		ErrorOnMissingHandler: true, InjectFactsAsVars: true,
+		AnsibleManaged: "Ansible managed", AsyncDir: "~/.ansible_async", Executable: "/bin/sh",
+	}
+}
+
+// Load reads the first ansible.cfg that it finds, and lays environ's NAME=value entries on top.
+// Faults in the settings come as diag.Problems.
+func Load(gate *files.Gate, environ []string) (*Config, error) {
+	l := loader{gate: gate, config: Default(), environ: map[string]string{}}
+	for _, entry := range environ {
+		name, text, _ := strings.Cut(entry, "=")
+		l.environ[name] = text
+	}
+	l.config.origins = map[string]string{}
+	if gate.Controller() {
+		l.useMachineDefaults()
+	}
+	if err := l.readFile(); err != nil {
+		return nil, err
+	}
+	var problems diag.Problems
+	for _, s := range l.config.settings() {
+		if given, ok := l.find(s.keys, s.variables); ok {
+			l.config.origins[s.name] = given.origin
+			if err := l.assign(s.field, given); err != nil {
+				problems = append(problems, diag.Errorf(given.pos, "%s %v", given.name, err))
+			}
+		}
+	}
+	l.warnOfUnfollowed()
+	if problems != nil {
+		return nil, problems
+	}
+	return l.config, nil
+}
+
+type loader struct {
+	gate    *files.Gate
+	config  *Config
+	environ map[string]string
+	entries map[string]ini.Entry // by section.key
+}
+
+func (l *loader) useMachineDefaults() {
+	shared := func(folder string) []string {
+		return []string{l.gate.Abs("~/.ansible/" + folder), "/usr/share/ansible/" + folder}
+	}
+	c := l.config
+	c.RolesPath = append(shared("roles"), "/etc/ansible/roles")
+	c.CollectionsPath, c.Library = shared("collections"), shared("plugins/modules")
+	c.FilterPlugins, c.TestPlugins, c.LookupPlugins = shared("plugins/filter"), shared("plugins/test"), shared("plugins/lookup")
+	if _, err := l.gate.Stat("/etc/ansible/hosts"); err == nil {
+		c.Inventory = []string{"/etc/ansible/hosts"}
+	}
+}
+
+func (l *loader) findFile() string {
+	candidates := []string{"ansible.cfg"}
+	// As in Ansible, a folder that anyone can write to, such as /tmp, configures nothing.
+	if info, err := l.gate.Stat("."); l.gate.Controller() && err == nil && info.Mode()&0o002 != 0 && l.gate.IsFile("ansible.cfg") && l.environ["ANSIBLE_CONFIG"] == "" {
+		l.config.Warnings = append(l.config.Warnings, diag.Errorf(diag.Pos{File: "ansible.cfg"},
+			"not read, because anyone can write to its folder; name it in ANSIBLE_CONFIG to use it anyway"))
+		candidates = nil
+	}
+	if named := l.environ["ANSIBLE_CONFIG"]; named != "" {
+		candidates = append([]string{named, filepath.Join(named, "ansible.cfg")}, candidates...)
+	}
+	if l.gate.Controller() {
+		candidates = append(candidates, "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+	}
+	for _, candidate := range candidates {
+		if l.gate.IsFile(candidate) {
+			return l.gate.Abs(candidate)
+		}
+	}
+	return ""
+}
+
+func (l *loader) readFile() error {
+	path := l.findFile()
+	if path == "" {
+		return nil
+	}
+	data, err := l.gate.ReadFile(path)
+	if err != nil {
+		return diag.From(err, diag.Pos{File: l.gate.Name(path)})
+	}
+	entries, err := ini.Parse(l.gate.Name(path), data, ini.Options{InlineComments: true})
+	l.config.File, l.entries = path, map[string]ini.Entry{}
+	for _, entry := range entries {
+		l.entries[entry.Section+"."+strings.ToLower(entry.Key)] = entry
+	}
+	return err
+}

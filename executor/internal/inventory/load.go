@@ -1,0 +1,170 @@
+package inventory
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/datafile"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/value"
+	"github.com/playhook/playhook/internal/yaml"
+)
+
+// Source is a file, a folder, or a list of hosts with a comma in it.
+type Source struct {
+	Path string
+	// Text, unless nil, is the content of the file at Path, which need not exist.
+	Text []byte
+}
+
+// Options says how sources are read.
+type Options struct {
+	Loader *datafile.Loader
+	// Merge is hash_behaviour = merge.
+	Merge bool
+	// Dynamic runs a script or a file with a plugin key, and returns JSON in the form of --list,
+	// with the hosts' variables under _meta. It is called only with the controller scope.
+	Dynamic func(ctx context.Context, path string) ([]byte, error)
+}
+
+// Load reads sources in order into one inventory. Its error is a diag.Problems with every fault found.
+func Load(ctx context.Context, sources []Source, o Options) (*Inventory, error) {
+	r := &reader{Inventory: newInventory(o), dynamic: o.Dynamic}
+	for _, source := range sources {
+		r.readSource(ctx, source)
+	}
+	r.finish()
+	if r.problems != nil {
+		return nil, r.problems
+	}
+	return r.Inventory, nil
+}
+
+var (
+	skippedFolders = []string{"group_vars", "host_vars", "vars_plugins"}
+	skippedEndings = []string{".bak", ".cfg", ".md", ".orig", ".pyc", ".pyo", ".retry", ".rpm", ".rst", ".swp", ".txt"}
+)
+
+func isInventoryEntry(name string, _ bool) bool {
+	return !slices.Contains(skippedFolders, name) && !slices.Contains(skippedEndings, filepath.Ext(name))
+}
+
+func (r *reader) readSource(ctx context.Context, source Source) {
+	gate := r.loader.Gate
+	path, pos := gate.Abs(source.Path), diag.Pos{File: gate.Name(source.Path)}
+	isDir := source.Text == nil && gate.IsDir(path)
+	if source.Text == nil && !isDir && strings.Contains(source.Path, ",") && !gate.IsFile(path) {
+		r.origin = value.NewDict("inventory_file", source.Path, "inventory_dir", nil)
+		r.readHostList(source.Path, diag.Pos{File: "the host list"})
+		return
+	}
+	if isDir {
+		r.dirs = append(r.dirs, path)
+	} else {
+		r.dirs = append(r.dirs, filepath.Dir(path))
+	}
+	if source.Text != nil {
+		r.setOrigin(path)
+		data, err := r.loader.Unseal(pos.File, source.Text)
+		if r.ok(err, pos) && r.readText(pos.File, data) {
+			r.errorf(pos, "an inventory that names a plugin must be a file among the run's files")
+		}
+		return
+	}
+	paths, err := r.loader.Files(path, isInventoryEntry)
+	r.ok(err, pos)
+	for _, path := range paths {
+		r.readFile(ctx, path)
+	}
+}
+
+func (r *reader) setOrigin(path string) {
+	r.origin = value.NewDict("inventory_file", path, "inventory_dir", filepath.Dir(path))
+}
+
+func (r *reader) readFile(ctx context.Context, path string) {
+	pos := diag.Pos{File: r.loader.Gate.Name(path)}
+	r.setOrigin(path)
+	data, err := r.loader.Read(path)
+	if !r.ok(err, pos) {
+		return
+	}
+	switch isProgram := bytes.HasPrefix(data, []byte("#!")) || bytes.HasPrefix(data, []byte("\x7fELF")); {
+	case isProgram && r.isExecutable(path):
+		r.readDynamic(ctx, path, pos)
+	case filepath.Ext(path) == ".toml":
+		r.errorf(pos, "TOML inventories are not supported: convert it with ansible-inventory --list --yaml")
+	default:
+		known := len(r.problems)
+		if r.readText(pos.File, data) {
+			r.readDynamic(ctx, path, pos)
+		}
+		if isProgram && len(r.problems) > known {
+			r.problems = r.problems[:known]
+			r.errorf(pos, "this looks like an inventory script, but it is not executable")
+		}
+	}
+}
+
+func (r *reader) isExecutable(path string) bool {
+	info, err := r.loader.Gate.Stat(path)
+	return err == nil && info.Mode()&0o111 != 0
+}
+
+func (r *reader) readDynamic(ctx context.Context, path string, pos diag.Pos) {
+	if !r.ok(r.loader.Gate.Require("a dynamic inventory"), pos) {
+		return
+	}
+	if r.dynamic == nil {
+		r.errorf(pos, "dynamic inventories cannot be run here")
+		return
+	}
+	output, err := r.dynamic(ctx, path)
+	if !r.ok(err, pos) {
+		return
+	}
+	if tree, err := yaml.Load(pos.File+" (output)", output, yaml.Options{}); r.ok(err, pos) {
+		r.readTree(tree, pos)
+	}
+}
+
+var (
+	firstLine = regexp.MustCompile(`(?m)^[ \t]*([^#;\s].*)`)
+	yamlStart = regexp.MustCompile(`^(---|%YAML|\{|- |("[^"]*"|'[^']*'|[^\s=\[]+)[ \t]*:(\s|$))`)
+	hostList  = regexp.MustCompile(`^\s*[^\s,=#;]+ *(, *[^\s,=#;]*)+\s*$`)
+)
+
+// readText tells the formats apart by content. It reads nothing of a file that names a plugin.
+func (r *reader) readText(name string, data []byte) (namesPlugin bool) {
+	pos := diag.Pos{File: name, Line: 1}
+	data, err := yaml.DecodeText(name, data)
+	if !r.ok(err, pos) {
+		return false
+	}
+	switch first := firstLine.FindSubmatch(data); {
+	case first == nil:
+	case yamlStart.Match(first[1]):
+		tree, err := yaml.Load(name, data, yaml.Options{Trusted: true, Warn: r.loader.Warn})
+		top, _ := tree.(*value.Dict)
+		if _, namesPlugin = value.Text(top.At("plugin")); r.ok(err, pos) && !namesPlugin {
+			r.readTree(tree, pos)
+		}
+	case hostList.Match(data):
+		r.readHostList(string(data), pos)
+	default:
+		r.readINI(name, string(data))
+	}
+	return namesPlugin
+}
+
+func (r *reader) readHostList(list string, pos diag.Pos) {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			r.addHosts(name, r.ungrouped, nil, pos)
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package inventory
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/datafile"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// scope names what hosts with the same groups have in common.
+type scope struct {
+	groups, playbookDir string
+}
+
+func implicitVars() *value.Dict { return value.NewDict("ansible_connection", "local") }
+
+// Vars returns a host's variables from the inventory, and from group_vars/ and host_vars/ beside the
+// inventory and in playbookDir (if not ""), in Ansible's precedence. Templates in them are not yet evaluated.
+// A host that is not in the inventory gets the variables of the group all.
+func (inv *Inventory) Vars(host, playbookDir string) (*value.Dict, error) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	if vars := inv.hostVars[host][playbookDir]; vars != nil {
+		return vars, nil
+	}
+	var (
+		groups []*group
+		own    []*value.Dict
+	)
+	if h := inv.hosts[host]; h != nil {
+		groups, own = inv.groupsOf(h), h.vars
+	} else if isLocalhost(host) {
+		own = []*value.Dict{implicitVars()}
+	}
+	dirs := inv.dirs
+	if playbookDir != "" {
+		dirs = append(slices.Clip(dirs), playbookDir)
+	}
+	shared, err := inv.sharedVars(groups, dirs, playbookDir)
+	if err != nil {
+		return nil, err
+	}
+	fromFiles, err := inv.layersIn(dirs, "host_vars", []string{host})
+	if err != nil {
+		return nil, err
+	}
+	vars := inv.combine(shared, slices.Concat(own, fromFiles)...)
+	if inv.hostVars[host] == nil {
+		inv.hostVars[host] = map[string]*value.Dict{}
+	}
+	inv.hostVars[host][playbookDir] = vars
+	return vars, nil
+}
+
+// sharedVars is what a host gets from all and from groups.
+func (inv *Inventory) sharedVars(groups []*group, dirs []string, playbookDir string) (*value.Dict, error) {
+	layers, names := []*value.Dict{inv.all.vars}, make([]string, len(groups))
+	for i, g := range groups {
+		layers, names[i] = append(layers, g.vars), g.name
+	}
+	key := scope{strings.Join(names, "\x00"), playbookDir}
+	if vars := inv.groupVars[key]; vars != nil {
+		return vars, nil
+	}
+	for _, names := range [][]string{{inv.all.name}, names} {
+		fromFiles, err := inv.layersIn(dirs, "group_vars", names)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, fromFiles...)
+	}
+	inv.groupVars[key] = inv.combine(nil, layers...)
+	return inv.groupVars[key], nil
+}
+
+// layersIn reads the files for names from the folder kind in each of dirs.
+func (inv *Inventory) layersIn(dirs []string, kind string, names []string) (layers []*value.Dict, err error) {
+	for _, dir := range dirs {
+		for _, name := range names {
+			paths, err := inv.filesFor(filepath.Join(dir, kind), name)
+			if err != nil {
+				return nil, err
+			}
+			for _, path := range paths {
+				vars, err := inv.loader.Vars(path)
+				if err != nil {
+					return nil, err
+				}
+				layers = append(layers, vars)
+			}
+		}
+	}
+	return layers, nil
+}
+
+// filesFor lists a folder once, so that a host without a file of its own costs no system call.
+func (inv *Inventory) filesFor(folder, name string) ([]string, error) {
+	listing, known := inv.listings[folder]
+	if !known && inv.loader.Gate.IsDir(folder) {
+		entries, err := inv.loader.Gate.ReadDir(folder)
+		if err != nil {
+			return nil, err
+		}
+		listing = make(map[string]bool, len(entries))
+		for _, entry := range entries {
+			listing[entry.Name()] = true
+		}
+	}
+	inv.listings[folder] = listing
+	for _, extension := range datafile.VarsExtensions {
+		if listing[name+extension] {
+			return inv.loader.VarsFiles(filepath.Join(folder, name+extension))
+		}
+	}
+	return nil, nil
+}
+
+// combine returns a new dict of layers laid on base.
+func (inv *Inventory) combine(base *value.Dict, layers ...*value.Dict) *value.Dict {
+	combined := base.Copy()
+	for _, layer := range layers {
+		for key, v := range layer.All() {
+			inv.set(combined, key, v)
+		}
+	}
+	return combined
+}
+
+func (inv *Inventory) set(vars *value.Dict, key, v value.Value) {
+	if above, isDict := v.(*value.Dict); isDict && inv.merge {
+		if below, wasDict := vars.At(key).(*value.Dict); wasDict {
+			v = value.Merged(below, above)
+		}
+	}
+	vars.Set(key, v)
+}
