@@ -1,0 +1,92 @@
+package db
+
+import (
+	"context"
+	"errors"
+)
+
+// Lease is a node's right to write a run's journal and to report its jobs. Each write checks the fencing number,
+// and returns ErrLeaseLost once another node has raised it. Each may be repeated after ErrUnavailable.
+type Lease struct {
+	RunID string
+	// Fence rises with each node that takes the run.
+	Fence int64
+
+	db        *DB
+	lastBatch int64
+}
+
+type leaseRow struct {
+	ID        string `db:"id"`
+	Number    int64  `db:"number"`
+	Fence     int64  `db:"fence"`
+	LastBatch int64  `db:"last_batch"`
+}
+
+func (r leaseRow) lease(d *DB) *Lease {
+	return &Lease{RunID: r.ID, Fence: r.Fence, db: d, lastBatch: r.LastBatch}
+}
+
+// Check returns nil if the lease still holds.
+func (l *Lease) Check(ctx context.Context) error { return l.check(l.db.read(ctx), "") }
+
+func (l *Lease) check(q querier, lock string) error {
+	var fence int64
+	err := q.get(&fence, `SELECT fence FROM runs WHERE id = ? AND fence = ?`+lock, l.RunID, l.Fence)
+	if errors.Is(err, ErrNotFound) {
+		return ErrLeaseLost
+	}
+	return err
+}
+
+func (l *Lease) write(ctx context.Context, change func(*txn, *Run) error) error {
+	return l.db.write(ctx, func(tx *txn) error {
+		if err := l.check(tx.querier, tx.forUpdate()); err != nil {
+			return err
+		}
+		run, err := tx.run(l.RunID)
+		if err != nil {
+			return err
+		}
+		return change(tx, run)
+	})
+}
+
+// Resume stores run.resumed, and returns how many attempts in a row have crashed without progress.
+func (l *Lease) Resume(ctx context.Context) (crashes int, err error) {
+	err = l.write(ctx, func(tx *txn, run *Run) error {
+		first, err := tx.change(`UPDATE runs SET attempts = attempts + 1, resumed_fence = fence WHERE id = ? AND resumed_fence <> fence`, run.ID)
+		if err != nil {
+			return err
+		}
+		if err := tx.get(&crashes, `SELECT attempts - 1 FROM runs WHERE id = ?`, run.ID); err != nil || first == 0 {
+			return err
+		}
+		return tx.announce(run, "run.resumed", runEventData{})
+	})
+	return crashes, err
+}
+
+// Suspend records that the attempt was stopped on purpose, which is no crash.
+func (l *Lease) Suspend(ctx context.Context) error {
+	return l.write(ctx, func(tx *txn, run *Run) error {
+		return tx.exec(`UPDATE runs SET attempts = attempts - 1 WHERE id = ? AND attempts > 0`, run.ID)
+	})
+}
+
+// End stores the run's ending, unless it has one, and settles it if it has no open job.
+// Jobs that were announced and neither started nor dropped become open, and are to be canceled.
+func (l *Lease) End(ctx context.Context, ending Ending) error {
+	if !ending.Status.Ended() {
+		return fault(ErrInvalid, "a run cannot end as %q", ending.Status)
+	}
+	return l.write(ctx, func(tx *txn, run *Run) error {
+		if run.Status.Ended() {
+			return nil
+		}
+		if ending.Status == StatusCanceled && run.CancelRequested {
+			ending.Reason = run.Reason
+		}
+		return tx.endRun(run, ending)
+	})
+}

@@ -1,0 +1,58 @@
+package db
+
+import (
+	"math"
+	"strconv"
+)
+
+const (
+	defaultPageSize = 100
+	maxPageSize     = 1000
+)
+
+// Page picks a part of a list.
+type Page struct {
+	// Cursor is the Next of the page before, or empty for the first.
+	Cursor string
+	// Limit is the most items to return: 100 if zero, and never more than 1000.
+	Limit int
+}
+
+// List is one page of a list.
+type List[T any] struct {
+	// Items is never nil.
+	Items []T
+	// Next is the cursor of the following page, or empty on the last.
+	Next string
+}
+
+func (p Page) size() int {
+	if p.Limit <= 0 {
+		return defaultPageSize
+	}
+	return min(p.Limit, maxPageSize)
+}
+
+// listNewest pages through rows by falling number. The query ends with its WHERE conditions, column is its
+// number column, and item converts a row and returns the row's number.
+func listNewest[Row, T any](q querier, page Page, column string, item func(*Row) (T, int64), query string, args ...any) (List[T], error) {
+	list := List[T]{Items: []T{}}
+	before := int64(math.MaxInt64)
+	if page.Cursor != "" {
+		var err error
+		if before, err = strconv.ParseInt(page.Cursor, 10, 64); err != nil {
+			return list, fault(ErrInvalid, "cursor %q is not one that this list gave", page.Cursor)
+		}
+	}
+	err := each(q, func(row *Row) bool {
+		if len(list.Items) == page.size() {
+			list.Next = strconv.FormatInt(before, 10)
+			return false
+		}
+		var converted T
+		converted, before = item(row)
+		list.Items = append(list.Items, converted)
+		return true
+	}, query+` AND `+column+` < ? ORDER BY `+column+` DESC LIMIT ?`, append(args, before, page.size()+1)...)
+	return list, err
+}

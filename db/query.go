@@ -1,0 +1,135 @@
+package db
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql/driver"
+	"encoding/base32"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// querier runs SQL with ? placeholders on either database, and classifies its errors.
+type querier struct {
+	ctx context.Context
+	on  sqlx.ExtContext
+}
+
+// read returns a querier that sees every write that has returned.
+func (d *DB) read(ctx context.Context) querier { return querier{ctx: ctx, on: d.readers} }
+
+// get scans one row into dest, or returns ErrNotFound.
+func (q querier) get(dest any, query string, args ...any) error {
+	return classify(sqlx.GetContext(q.ctx, q.on, dest, q.on.Rebind(query), storable(args)...))
+}
+
+// all appends every row to the slice that dest points to.
+func (q querier) all(dest any, query string, args ...any) error {
+	return classify(sqlx.SelectContext(q.ctx, q.on, dest, q.on.Rebind(query), storable(args)...))
+}
+
+// each calls visit for one row at a time, until it returns false. Visit must not use q.
+func each[T any](q querier, visit func(*T) bool, query string, args ...any) error {
+	rows, err := q.on.QueryxContext(q.ctx, q.on.Rebind(query), storable(args)...)
+	if err != nil {
+		return classify(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		row := new(T)
+		if err := rows.StructScan(row); err != nil {
+			return classify(err)
+		}
+		if !visit(row) {
+			break
+		}
+	}
+	return classify(rows.Err())
+}
+
+func (q querier) exec(query string, args ...any) error {
+	_, err := q.on.ExecContext(q.ctx, q.on.Rebind(query), storable(args)...)
+	return classify(err)
+}
+
+// change is exec, and returns the number of rows changed.
+func (q querier) change(query string, args ...any) (int64, error) {
+	result, err := q.on.ExecContext(q.ctx, q.on.Rebind(query), storable(args)...)
+	if err != nil {
+		return 0, classify(err)
+	}
+	return result.RowsAffected()
+}
+
+// storable makes arguments mean the same to both databases: SQLite compares times as text,
+// and PostgreSQL keeps microseconds and refuses text with NUL or broken UTF-8.
+func storable(args []any) []any {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case string:
+			args[i] = storableText(arg)
+		case time.Time:
+			args[i] = storableTime(arg)
+		case *time.Time:
+			if arg != nil {
+				args[i] = storableTime(*arg)
+			}
+		}
+	}
+	return args
+}
+
+func storableText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+func storableTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+// placeholders returns "?, ?, ?" for n = 3.
+func placeholders(n int) string { return strings.TrimSuffix(strings.Repeat("?, ", n), ", ") }
+
+func anys[T any](values []T) []any {
+	args := make([]any, len(values))
+	for i, v := range values {
+		args[i] = v
+	}
+	return args
+}
+
+// jsonColumn keeps V as JSON in a TEXT column. NULL reads as V's zero value.
+type jsonColumn[T any] struct{ V T }
+
+func (c jsonColumn[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(c.V)
+	return storableText(string(text)), err
+}
+
+func (c *jsonColumn[T]) Scan(src any) error {
+	switch src := src.(type) {
+	case nil:
+		return nil
+	case string:
+		return json.Unmarshal([]byte(src), &c.V)
+	case []byte:
+		return json.Unmarshal(src, &c.V)
+	}
+	return fmt.Errorf("a JSON column holds a %T", src)
+}
+
+// The alphabet is in sorted order, and has no letters that are mistaken for digits.
+var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// newID returns prefix_ and 24 characters: the time, so that new rows sit together in an index, and 72 random bits.
+func newID(prefix string) string {
+	var id [15]byte
+	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16)
+	_, _ = rand.Read(id[6:]) // never fails
+	return prefix + "_" + idEncoding.EncodeToString(id[:])
+}

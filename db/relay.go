@@ -1,0 +1,136 @@
+package db
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	relayChannel = "playhook"
+	// relayRecheck is how often every watch is woken, in case a notice was lost.
+	relayRecheck = 5 * time.Second
+	// A payload must stay under 8000 bytes.
+	noticesInPayload = 20
+	maxRelayedKey    = 256
+)
+
+// relay carries notices between nodes. It sends them after their commit and apart from it,
+// since PostgreSQL commits transactions that notify one at a time.
+type relay struct {
+	db     *DB
+	config *pgx.ConnConfig
+	wake   chan struct{}
+
+	mu      sync.Mutex
+	pending map[notice]struct{}
+}
+
+type relayed struct {
+	Node    string   `json:"node"`
+	Notices []notice `json:"notices"`
+}
+
+func startRelay(d *DB, config *pgx.ConnConfig) *relay {
+	r := &relay{db: d, config: config, wake: make(chan struct{}, 1), pending: map[notice]struct{}{}}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { r.sendPending(ctx) })
+	running.Go(func() {
+		for {
+			if err := r.listen(ctx); ctx.Err() == nil {
+				d.log.Debug("not hearing from other nodes", "error", err)
+			}
+			if !pause(ctx, time.Second) {
+				return
+			}
+		}
+	})
+	d.onClose(func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+	return r
+}
+
+func (r *relay) send(notices []notice) {
+	r.mu.Lock()
+	for _, n := range notices {
+		if len(n.Key) <= maxRelayedKey {
+			r.pending[n] = struct{}{}
+		}
+	}
+	r.mu.Unlock()
+	signal(r.wake)
+}
+
+func (r *relay) sendPending(ctx context.Context) {
+	recheck := time.NewTicker(relayRecheck)
+	defer recheck.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-recheck.C:
+			r.db.hub.wakeAll()
+		case <-r.wake:
+			r.mu.Lock()
+			notices := slices.Collect(maps.Keys(r.pending))
+			clear(r.pending)
+			r.mu.Unlock()
+			if err := r.notify(ctx, notices); err != nil {
+				r.db.log.Debug("could not notify other nodes", "error", err)
+			}
+		}
+	}
+}
+
+func (r *relay) notify(ctx context.Context, notices []notice) error {
+	ctx, cancel := context.WithTimeout(ctx, relayRecheck)
+	defer cancel()
+	for some := range slices.Chunk(notices, noticesInPayload) {
+		payload := jsonColumn[relayed]{relayed{Node: r.db.node, Notices: some}}
+		if err := r.db.read(ctx).exec(`SELECT pg_notify(?, ?)`, relayChannel, payload); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *relay) listen(ctx context.Context) error {
+	conn, err := pgx.ConnectConfig(ctx, r.config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if _, err := conn.Exec(ctx, `LISTEN `+relayChannel); err != nil {
+		return err
+	}
+	r.db.hub.wakeAll()
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		var message relayed
+		if json.Unmarshal([]byte(notification.Payload), &message) == nil && message.Node != r.db.node {
+			r.db.hub.deliver(message.Notices)
+		}
+	}
+}
+
+// pause waits, and reports whether ctx is still alive.
+func pause(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}

@@ -1,0 +1,197 @@
+package db
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// NewRun is a run to be stored.
+type NewRun struct {
+	// Snapshot is all that the run needs to start and to resume. It is sealed, and the store does not read it.
+	Snapshot []byte
+	// Hosts are those that it targets, as far as is known.
+	Hosts []string
+	// Labels are repeated in each of its events.
+	Labels map[string]string
+	// Lock names a lock. Runs that share one go one at a time, each until it has settled.
+	Lock string
+	// Timeout bounds the time from its start to its end. Zero means no bound.
+	Timeout time.Duration
+
+	// IdempotencyKey, if set, makes a repeated request return the same run. All clients share one space of keys.
+	IdempotencyKey string
+	// RequestHash tells a repeated request from another with the same key.
+	RequestHash []byte
+
+	// NeedsApproval makes it wait for ApproveRun, until ApprovalTimeout has passed if that is set.
+	NeedsApproval   bool
+	ApprovalTimeout time.Duration
+
+	// LaunchedBy is the identity that asked for it.
+	LaunchedBy string
+	Template   string
+	// Commit is the git commit that its files came from.
+	Commit string
+	// RetryOf is the ID of the run that it retries.
+	RetryOf string
+	// Check marks a run in check mode.
+	Check bool
+	// Warnings is a JSON array, and Details a JSON object of whatever else may be shown. Neither is sealed.
+	Warnings json.RawMessage
+	Details  json.RawMessage
+}
+
+// Effect is a further change that is stored together with a change to a run, or not at all.
+type Effect struct {
+	apply func(tx *txn, run *Run) error
+}
+
+// finish applies effects to the run as it now stands, and returns it.
+func (tx *txn) finish(runID string, effects []Effect) (*Run, error) {
+	run, err := tx.run(runID)
+	if err != nil {
+		return nil, err
+	}
+	for _, effect := range effects {
+		if effect.apply == nil {
+			continue
+		}
+		if err := effect.apply(tx, run); err != nil {
+			return nil, err
+		}
+	}
+	return run, nil
+}
+
+// CreateRun stores a run, queued or waiting for approval. If its idempotency key is known, it returns
+// the earlier run with created unset and applies no effect, or ErrConflict if the requests differ.
+func (d *DB) CreateRun(ctx context.Context, fresh NewRun, effects ...Effect) (run *Run, created bool, err error) {
+	snapshot := d.seal(sealedSnapshot, fresh.Snapshot)
+	err = d.write(ctx, func(tx *txn) (err error) {
+		if run, err = d.runByKey(tx.querier, fresh.IdempotencyKey, fresh.RequestHash); !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		if err := tx.checkQueueRoom(); err != nil {
+			return err
+		}
+		id := newID("run")
+		if err := tx.insertRun(id, fresh, snapshot); err != nil {
+			return err
+		}
+		created = true
+		run, err = tx.finish(id, effects)
+		return err
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	return run, created, nil
+}
+
+// RunByKey returns the run that has an idempotency key: ErrNotFound if none has, ErrConflict if its request was another.
+func (d *DB) RunByKey(ctx context.Context, idempotencyKey string, requestHash []byte) (*Run, error) {
+	return d.runByKey(d.read(ctx), idempotencyKey, requestHash)
+}
+
+func (d *DB) runByKey(q querier, key string, requestHash []byte) (*Run, error) {
+	if key == "" {
+		return nil, ErrNotFound
+	}
+	var earlier struct {
+		ID   string `db:"id"`
+		Hash []byte `db:"request_hash"`
+	}
+	err := q.get(&earlier, `SELECT id, request_hash FROM runs JOIN run_inputs ON run_id = id
+		WHERE idempotency_key <> '' AND idempotency_key = ?`, digest(key))
+	if err != nil {
+		return nil, err
+	}
+	hash, err := d.unseal(sealedRequestHash, earlier.Hash)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(hash, requestHash) {
+		return nil, fault(ErrConflict, "this Idempotency-Key was used for run %s, with another request", earlier.ID)
+	}
+	return q.run(earlier.ID)
+}
+
+func (tx *txn) checkQueueRoom() error {
+	limit := tx.db.options.MaxQueued
+	if limit <= 0 {
+		return nil
+	}
+	var queued int
+	if err := tx.get(&queued, `SELECT count(*) FROM runs WHERE status IN ('waiting', 'queued')`); err != nil {
+		return err
+	}
+	if queued >= limit {
+		return fault(ErrQueueFull, "the queue is full: %d runs are waiting to start", queued)
+	}
+	return nil
+}
+
+func (tx *txn) insertRun(id string, fresh NewRun, sealedInput []byte) error {
+	number, err := tx.nextNumber("runs")
+	if err != nil {
+		return err
+	}
+	if err := tx.insertRunRow(id, number, fresh); err != nil {
+		return err
+	}
+	err = tx.exec(`INSERT INTO run_inputs (run_id, hosts, request_hash, snapshot) VALUES (?, ?, ?, ?)`,
+		id, jsonColumn[[]string]{orEmpty(fresh.Hosts)}, tx.db.seal(sealedRequestHash, fresh.RequestHash), sealedInput)
+	if err != nil {
+		return err
+	}
+	for name, value := range fresh.Labels {
+		err := tx.exec(`INSERT INTO run_labels (run_number, name, digest) VALUES (?, ?, ?)`, number, name, labelDigest(name, value))
+		if err != nil {
+			return err
+		}
+	}
+	run, err := tx.run(id)
+	if err != nil {
+		return err
+	}
+	if run.NeedsApproval {
+		return tx.announce(run, "run.waiting", runEventData{ExpiresAt: run.ExpiresAt})
+	}
+	return tx.queue(run)
+}
+
+func (tx *txn) insertRunRow(id string, number int64, fresh NewRun) error {
+	var expires *time.Time
+	if fresh.NeedsApproval && fresh.ApprovalTimeout > 0 {
+		expires = new(tx.now.Add(fresh.ApprovalTimeout))
+	}
+	key := ""
+	if fresh.IdempotencyKey != "" {
+		key = digest(fresh.IdempotencyKey)
+	}
+	if fresh.Labels == nil {
+		fresh.Labels = map[string]string{}
+	}
+	return tx.exec(`INSERT INTO runs (number, id, status, labels, lock_name, idempotency_key, launched_by, template, git_commit,
+		retry_of, check_mode, warnings, details, timeout_ns, needs_approval, created_at, expires_at) VALUES (`+placeholders(17)+`)`,
+		number, id, string(StatusWaiting), jsonColumn[map[string]string]{fresh.Labels}, fresh.Lock, key, fresh.LaunchedBy,
+		fresh.Template, fresh.Commit, fresh.RetryOf, fresh.Check, jsonOr(fresh.Warnings, "[]"), jsonOr(fresh.Details, "{}"),
+		int64(fresh.Timeout), fresh.NeedsApproval, tx.now, expires)
+}
+
+func orEmpty[T any](values []T) []T {
+	if values == nil {
+		return []T{}
+	}
+	return values
+}
+
+func jsonOr(value json.RawMessage, empty string) jsonColumn[json.RawMessage] {
+	if len(value) == 0 || string(value) == "null" {
+		value = json.RawMessage(empty)
+	}
+	return jsonColumn[json.RawMessage]{value}
+}

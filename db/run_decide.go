@@ -1,0 +1,121 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// Decision is who approves, denies or cancels a run, and why. Whether they may is for the caller to check.
+type Decision struct {
+	By     string
+	Reason string
+}
+
+const approvalExpired = "the approval expired"
+
+// ApproveRun queues a run that waits for approval. For any other it returns ErrConflict.
+func (d *DB) ApproveRun(ctx context.Context, id string, decision Decision, effects ...Effect) (*Run, error) {
+	return d.changeRun(ctx, id, effects, func(tx *txn, run *Run) error {
+		if err := tx.decide(run, decision); err != nil {
+			return err
+		}
+		return tx.queue(run)
+	})
+}
+
+// DenyRun cancels a run that waits for approval. For any other it returns ErrConflict.
+func (d *DB) DenyRun(ctx context.Context, id string, decision Decision, effects ...Effect) (*Run, error) {
+	return d.changeRun(ctx, id, effects, func(tx *txn, run *Run) error {
+		if err := tx.decide(run, decision); err != nil {
+			return err
+		}
+		return tx.endRun(run, Ending{Status: StatusCanceled, Reason: decision.explain("denied")})
+	})
+}
+
+// CancelRun ends a run that has not started. Of one that has, it asks the lease's holder to stop it and its jobs;
+// one that has ended keeps its status. For a run that has settled without being canceled it returns ErrConflict.
+func (d *DB) CancelRun(ctx context.Context, id string, decision Decision, effects ...Effect) (*Run, error) {
+	return d.changeRun(ctx, id, effects, func(tx *txn, run *Run) error {
+		switch {
+		case run.CancelRequested || run.Status == StatusCanceled:
+			return nil
+		case run.SettledAt != nil:
+			return fault(ErrConflict, "run %s has already ended: it %s", id, run.Status)
+		case !run.Status.Ended():
+			run.Reason = decision.explain("canceled")
+		}
+		run.CancelRequested, run.CanceledBy = true, decision.By
+		err := tx.exec(`UPDATE runs SET cancel_requested = TRUE, canceled_by = ?, reason = ? WHERE id = ?`, decision.By, run.Reason, id)
+		switch {
+		case err != nil:
+			return err
+		case run.Status.Ended():
+			return tx.cancelOpenJobs(id, true)
+		case run.Status == StatusRunning:
+			tx.notify(TopicCancel, id)
+			return nil
+		}
+		if err := tx.withdraw(run); err != nil {
+			return err
+		}
+		return tx.endRun(run, Ending{Status: StatusCanceled, Reason: run.Reason})
+	})
+}
+
+// ExpireApprovals cancels the runs whose approval has not come in time.
+func (d *DB) ExpireApprovals(ctx context.Context) error {
+	var overdue []string
+	if err := d.read(ctx).all(&overdue, `SELECT id FROM runs WHERE status = 'waiting' AND expires_at <= ?`, time.Now()); err != nil {
+		return err
+	}
+	for _, id := range overdue {
+		_, err := d.changeRun(ctx, id, nil, func(tx *txn, run *Run) error {
+			if run.Status != StatusWaiting {
+				return nil
+			}
+			return tx.endRun(run, Ending{Status: StatusCanceled, Reason: approvalExpired})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *DB) changeRun(ctx context.Context, id string, effects []Effect, change func(*txn, *Run) error) (run *Run, err error) {
+	err = d.write(ctx, func(tx *txn) (err error) {
+		if run, err = tx.lockRun(id); err != nil {
+			return err
+		}
+		if err := change(tx, run); err != nil {
+			return err
+		}
+		run, err = tx.finish(id, effects)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+func (tx *txn) decide(run *Run, decision Decision) error {
+	if run.Status != StatusWaiting {
+		return fault(ErrConflict, "run %s is not waiting for approval: its status is %s", run.ID, run.Status)
+	}
+	if run.ExpiresAt != nil && !run.ExpiresAt.After(tx.now) {
+		return fault(ErrConflict, "run %s is not waiting for approval: %s", run.ID, approvalExpired)
+	}
+	run.DecidedBy = decision.By
+	return tx.exec(`UPDATE runs SET decided_by = ? WHERE id = ?`, decision.By, run.ID)
+}
+
+func (d Decision) explain(verb string) string {
+	text := verb + " by " + cmp.Or(d.By, "request")
+	if d.Reason != "" {
+		text += ": " + d.Reason
+	}
+	return text
+}

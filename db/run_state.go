@@ -1,0 +1,188 @@
+package db
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+)
+
+// Ending is how a run ended.
+type Ending struct {
+	Status Status
+	Reason string
+	// Hosts are all that it targeted, and FailedHosts those that failed, were unreachable or were stopped.
+	Hosts       []string
+	FailedHosts []string
+	// Stats is a JSON object with each host's recap, and CustomStats one of what set_stats collected.
+	Stats       json.RawMessage
+	CustomStats json.RawMessage
+	// CancelJobs asks for its detached jobs to be canceled. Its other open jobs always are.
+	CancelJobs bool
+}
+
+// runEventData is the data of a run.* event.
+type runEventData struct {
+	Status      Status          `json:"status"`
+	OK          *bool           `json:"ok,omitempty"`
+	Reason      string          `json:"reason,omitempty"`
+	Template    string          `json:"template,omitempty"`
+	LaunchedBy  string          `json:"launched_by,omitempty"`
+	DecidedBy   string          `json:"decided_by,omitempty"`
+	Check       bool            `json:"check,omitempty"`
+	ExpiresAt   *time.Time      `json:"expires_at,omitempty"`
+	Stats       json.RawMessage `json:"stats,omitempty"`
+	FailedHosts []string        `json:"failed_hosts,omitzero"`
+	CustomStats json.RawMessage `json:"custom_stats,omitempty"`
+	// Truncated says that parts were left out for their size. The run itself has them all.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+const (
+	// maxRunEventData leaves room for the envelope and its labels within an event's 256 KiB.
+	maxRunEventData = 192 << 10
+	maxReason       = 16 << 10
+)
+
+// announce stores a run.* event, with what all of them say of the run.
+func (tx *txn) announce(run *Run, eventType string, data runEventData) error {
+	data.Status, data.Template, data.Check = run.Status, run.Template, run.Check
+	data.LaunchedBy, data.DecidedBy = run.LaunchedBy, run.DecidedBy
+	encoded, err := data.encode()
+	if err != nil {
+		return err
+	}
+	tx.notify(TopicStatus, run.ID)
+	_, err = tx.appendEvents(run.ID, NewEvent{Type: eventType, Data: encoded})
+	return err
+}
+
+func (data runEventData) encode() ([]byte, error) {
+	for {
+		encoded, err := json.Marshal(data)
+		if err != nil || len(encoded) <= maxRunEventData {
+			return encoded, err
+		}
+		data.Truncated = true
+		switch {
+		case len(data.CustomStats) > len(data.Stats):
+			data.CustomStats = nil
+		case len(data.Stats) > 0:
+			data.Stats = nil
+		case len(data.FailedHosts) > 0:
+			data.FailedHosts = data.FailedHosts[:len(data.FailedHosts)/2]
+		default:
+			return encoded, nil
+		}
+	}
+}
+
+// queue moves a run from waiting to queued.
+func (tx *txn) queue(run *Run) error {
+	run.Status = StatusQueued
+	if err := tx.exec(`UPDATE runs SET status = 'queued', queued_at = ? WHERE id = ?`, tx.now, run.ID); err != nil {
+		return err
+	}
+	if err := tx.announce(run, "run.queued", runEventData{}); err != nil {
+		return err
+	}
+	if run.Lock != "" {
+		return tx.passLock(run.Lock, run.ID)
+	}
+	return tx.admit(run.ID, false)
+}
+
+// passLock admits the oldest queued run of a lock, unless a run holds it. Newcomer is the run that has just been queued, if any.
+func (tx *txn) passLock(name, newcomer string) error {
+	var next struct {
+		ID       string `db:"id"`
+		Admitted bool   `db:"admitted"`
+	}
+	err := tx.get(&next, `SELECT id, admitted FROM runs
+		WHERE lock_name <> '' AND settled_at IS NULL AND lock_name = ? AND status <> 'waiting'
+		ORDER BY admitted DESC, number LIMIT 1`, name)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err != nil || next.Admitted {
+		return err
+	}
+	return tx.admit(next.ID, next.ID != newcomer)
+}
+
+// endRun gives a run that has not ended its one ending.
+func (tx *txn) endRun(run *Run, ending Ending) error {
+	if len(ending.Reason) > maxReason {
+		ending.Reason = ending.Reason[:maxReason] + "…"
+	}
+	run.Status, run.Reason = ending.Status, ending.Reason
+	stats, customStats := jsonOr(ending.Stats, "{}"), jsonOr(ending.CustomStats, "{}")
+	err := tx.exec(`UPDATE runs SET status = ?, reason = ?, stats = ?, failed_hosts = ?, custom_stats = ?, ended_at = ? WHERE id = ?`,
+		string(run.Status), run.Reason, stats, jsonColumn[[]string]{orEmpty(ending.FailedHosts)}, customStats, tx.now, run.ID)
+	if err != nil {
+		return err
+	}
+	if err := tx.addHosts(run.ID, ending.Hosts); err != nil {
+		return err
+	}
+	// Nothing resumes an ended run, so what it kept for that, secrets included, can go.
+	if err := tx.exec(`DELETE FROM records WHERE run_id = ?`, run.ID); err != nil {
+		return err
+	}
+	if err := tx.exec(`UPDATE jobs SET answer = NULL WHERE run_id = ? AND answer IS NOT NULL`, run.ID); err != nil {
+		return err
+	}
+	if err := tx.cancelOpenJobs(run.ID, ending.CancelJobs || run.CancelRequested); err != nil {
+		return err
+	}
+	err = tx.announce(run, "run."+string(run.Status), runEventData{
+		Reason: run.Reason, Stats: stats.V, FailedHosts: orEmpty(ending.FailedHosts), CustomStats: customStats.V,
+	})
+	if err != nil {
+		return err
+	}
+	return tx.settle(run)
+}
+
+func (tx *txn) addHosts(runID string, more []string) error {
+	hosts, err := tx.hosts(runID)
+	if err != nil {
+		return err
+	}
+	known := make(map[string]bool, len(hosts))
+	for _, host := range hosts {
+		known[host] = true
+	}
+	more = slices.DeleteFunc(slices.Clone(more), func(host string) bool { return known[host] })
+	if len(more) == 0 {
+		return nil
+	}
+	return tx.exec(`UPDATE run_inputs SET hosts = ? WHERE run_id = ?`, jsonColumn[[]string]{append(hosts, more...)}, runID)
+}
+
+// settle stores run.settled and frees the run's lock, if the run and all of its jobs have ended.
+func (tx *txn) settle(run *Run) error {
+	if !run.Status.Ended() {
+		return nil
+	}
+	var open, failedUnread bool
+	err := tx.get(&open, `SELECT EXISTS (SELECT 1 FROM jobs WHERE run_id = ? AND status = 'running')`, run.ID)
+	if err != nil || open {
+		return err
+	}
+	err = tx.get(&failedUnread, `SELECT EXISTS (SELECT 1 FROM jobs WHERE run_id = ? AND status = 'failed' AND detached AND NOT was_read)`, run.ID)
+	if err != nil {
+		return err
+	}
+	run.OK, run.SettledAt = run.Status == StatusSucceeded && !failedUnread, new(tx.now)
+	if err := tx.exec(`UPDATE runs SET ok = ?, settled_at = ? WHERE id = ?`, run.OK, tx.now, run.ID); err != nil {
+		return err
+	}
+	if err := tx.announce(run, "run.settled", runEventData{OK: &run.OK, Reason: run.Reason}); err != nil {
+		return err
+	}
+	if run.Lock == "" {
+		return nil
+	}
+	return tx.passLock(run.Lock, "")
+}
