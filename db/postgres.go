@@ -87,7 +87,9 @@ func (d *DB) upgradePostgres(ctx context.Context) error {
 	if _, err := holder.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, schemaLock); err != nil {
 		return err
 	}
-	defer func() { _, _ = holder.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, schemaLock) }()
+	defer func() {
+		_, _ = holder.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, schemaLock)
+	}()
 	if err := upgradeSchema(ctx, d.writers); err != nil {
 		return err
 	}
