@@ -153,6 +153,9 @@ func (tx *txn) insertRun(id string, fresh NewRun, sealedInput []byte) error {
 			return err
 		}
 	}
+	if err := tx.openOutbox(id); err != nil {
+		return err
+	}
 	run, err := tx.run(id)
 	if err != nil {
 		return err

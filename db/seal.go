@@ -38,6 +38,7 @@ var sealedColumns = []sealedColumn{
 	sealedRecords,
 	sealedJobHandle,
 	sealedJobAnswer,
+	sealedWebhook,
 }
 
 func (c sealedColumn) name() string { return c.table + "." + c.column }

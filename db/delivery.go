@@ -1,0 +1,110 @@
+package db
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// DeliveryStatus is where a delivery stands.
+type DeliveryStatus string
+
+// The statuses of a delivery.
+const (
+	DeliveryPending   DeliveryStatus = "pending"
+	DeliveryDelivered DeliveryStatus = "delivered"
+	DeliveryDead      DeliveryStatus = "dead"
+)
+
+// Delivery is one event on its way to one webhook. It is stored once it has been tried.
+type Delivery struct {
+	ID        string         `db:"-"`
+	WebhookID string         `db:"webhook_id"`
+	RunID     string         `db:"run_id"`
+	EventID   string         `db:"-"`
+	EventType string         `db:"event_type"`
+	Seq       int64          `db:"seq"`
+	Status    DeliveryStatus `db:"status"`
+	Attempts  int            `db:"attempts"`
+	// ResponseStatus and Detail tell of the last attempt.
+	ResponseStatus int        `db:"response_status"`
+	Detail         string     `db:"detail"`
+	LastAttemptAt  *time.Time `db:"last_attempt_at"`
+	NextAttemptAt  *time.Time `db:"next_attempt_at"`
+}
+
+const (
+	deliveryPrefix   = "dlv_"
+	selectDeliveries = `SELECT number, webhook_id, run_id, event_type, seq, status, attempts, response_status, detail,
+		last_attempt_at, next_attempt_at FROM deliveries`
+)
+
+type deliveryRow struct {
+	Delivery
+	Number int64 `db:"number"`
+}
+
+func (r *deliveryRow) delivery() (*Delivery, int64) {
+	r.ID, r.EventID = deliveryPrefix+strconv.FormatInt(r.Number, 10), eventID(r.RunID, r.Seq)
+	return &r.Delivery, r.Number
+}
+
+// DeliveryFilter narrows a list of deliveries. An empty field narrows nothing.
+type DeliveryFilter struct {
+	WebhookID string
+	RunID     string
+	Status    DeliveryStatus
+}
+
+// Deliveries lists deliveries, newest first.
+func (d *DB) Deliveries(ctx context.Context, filter DeliveryFilter, page Page) (List[*Delivery], error) {
+	where := ` WHERE TRUE`
+	var args []any
+	if filter.WebhookID != "" {
+		where, args = where+` AND webhook_id = ?`, append(args, filter.WebhookID)
+	}
+	if filter.RunID != "" {
+		where, args = where+` AND run_id = ?`, append(args, filter.RunID)
+	}
+	if filter.Status != "" {
+		where, args = where+` AND status = ?`, append(args, string(filter.Status))
+	}
+	if filter.Status == DeliveryPending || filter.Status == DeliveryDead {
+		where += ` AND status <> 'delivered'` // lets the partial index serve
+	}
+	return listNewest(d.read(ctx), page, "number", (*deliveryRow).delivery, selectDeliveries+where, args...)
+}
+
+// ReplayDelivery makes a delivery pending again, and ends its webhook's back-off.
+func (d *DB) ReplayDelivery(ctx context.Context, id string) (*Delivery, error) {
+	digits, ok := strings.CutPrefix(id, deliveryPrefix)
+	number, err := strconv.ParseInt(digits, 10, 64)
+	if !ok || err != nil {
+		return nil, missing(ErrNotFound, "delivery", id)
+	}
+	var row deliveryRow
+	err = d.write(ctx, func(tx *txn) error {
+		err := tx.exec(`UPDATE deliveries SET status = 'pending', replayed_at = ?, next_attempt_at = ?
+			WHERE number = ? AND status <> 'pending'`, tx.now, tx.now, number)
+		if err != nil {
+			return err
+		}
+		if err := tx.get(&row, selectDeliveries+` WHERE number = ?`, number); err != nil {
+			return missing(err, "delivery", id)
+		}
+		var disabled bool
+		if err := tx.get(&disabled, `SELECT disabled FROM webhooks WHERE id = ?`, row.WebhookID); err != nil {
+			return err
+		}
+		if disabled {
+			return fault(ErrConflict, "webhook %s is disabled", row.WebhookID)
+		}
+		return tx.resumeWebhook(row.WebhookID)
+	})
+	if err != nil {
+		return nil, err
+	}
+	delivery, _ := row.delivery()
+	return delivery, nil
+}

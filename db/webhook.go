@@ -1,0 +1,190 @@
+package db
+
+import (
+	"context"
+	"time"
+)
+
+// TopicWebhooks tells that a webhook has changed, or has a delivery to replay. Its key is the webhook's ID.
+const TopicWebhooks Topic = "webhooks"
+
+var sealedWebhook = sealedColumn{table: "webhooks", column: "settings", key: []string{"number"}}
+
+// Webhook is a subscription to events.
+type Webhook struct {
+	ID string `db:"id"`
+	// RunID is set if it is for one run alone.
+	RunID string `db:"run_id"`
+	// Settings are sealed, and the store does not read them.
+	Settings []byte `db:"settings"`
+	// Disabled webhooks keep what they had not yet delivered, and get no new runs.
+	Disabled bool `db:"disabled"`
+	// Revision rises with each change, and when it is asked to try again at once.
+	Revision int64 `db:"revision"`
+	WebhookHealth
+	CreatedAt time.Time `db:"created_at"`
+	UpdatedAt time.Time `db:"updated_at"`
+}
+
+// WebhookHealth is empty while a receiver is up.
+type WebhookHealth struct {
+	LastError    string     `db:"last_error"`
+	FailingSince *time.Time `db:"failing_since"`
+	// RetryAt is the time before which nothing is sent to it.
+	RetryAt *time.Time `db:"retry_at"`
+}
+
+const selectWebhooks = `SELECT number, id, coalesce(run_id, '') AS run_id, settings, disabled, revision,
+	last_error, failing_since, retry_at, created_at, updated_at FROM webhooks`
+
+type webhookRow struct {
+	Webhook
+	Number int64 `db:"number"`
+}
+
+// CreateWebhook stores fresh.Settings and fresh.Disabled. The webhook gets every event from now on.
+func (d *DB) CreateWebhook(ctx context.Context, fresh Webhook) (webhook *Webhook, err error) {
+	err = d.write(ctx, func(tx *txn) error {
+		id, err := tx.insertWebhook(fresh, nil)
+		if err != nil {
+			return err
+		}
+		webhook, err = tx.webhookChanged(id)
+		return err
+	})
+	return webhook, err
+}
+
+// WithWebhooks, given to CreateRun, subscribes each of webhooks to that run alone.
+func WithWebhooks(webhooks ...Webhook) Effect {
+	return Effect{apply: func(tx *txn, run *Run) error {
+		for _, fresh := range webhooks {
+			id, err := tx.insertWebhook(fresh, &run.ID)
+			if err != nil {
+				return err
+			}
+			if err := tx.exec(`INSERT INTO webhook_cursors (run_id, webhook_id, seq) VALUES (?, ?, 0)`, run.ID, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+func (tx *txn) insertWebhook(fresh Webhook, runID *string) (string, error) {
+	number, err := tx.nextNumber("webhooks")
+	if err != nil {
+		return "", err
+	}
+	id := newID("whk")
+	return id, tx.exec(`INSERT INTO webhooks (number, id, run_id, settings, disabled, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+		number, id, runID, tx.db.seal(sealedWebhook, fresh.Settings), fresh.Disabled, tx.now, tx.now)
+}
+
+// webhookChanged gives a webhook a cursor on each unsettled run that it lacks one for, and returns it.
+func (tx *txn) webhookChanged(id string) (*Webhook, error) {
+	webhook, err := tx.db.webhook(tx.querier, id)
+	if err != nil {
+		return nil, err
+	}
+	tx.notify(TopicWebhooks, id)
+	if webhook.Disabled || webhook.RunID != "" {
+		return webhook, nil
+	}
+	return webhook, tx.exec(`INSERT INTO webhook_cursors (run_id, webhook_id, seq)
+		SELECT id, ?, last_seq FROM runs WHERE status IN ('waiting', 'queued')
+		UNION ALL SELECT id, ?, last_seq FROM runs WHERE started_at IS NOT NULL AND settled_at IS NULL
+		ON CONFLICT DO NOTHING`, id, id)
+}
+
+// Webhook returns one webhook.
+func (d *DB) Webhook(ctx context.Context, id string) (*Webhook, error) {
+	return d.webhook(d.read(ctx), id)
+}
+
+func (d *DB) webhook(q querier, id string) (_ *Webhook, err error) {
+	var row webhookRow
+	if err := q.get(&row, selectWebhooks+` WHERE id = ?`, id); err != nil {
+		return nil, missing(err, "webhook", id)
+	}
+	row.Settings, err = d.unseal(sealedWebhook, row.Settings)
+	return &row.Webhook, err
+}
+
+// Webhooks lists those that are not for one run alone, newest first.
+func (d *DB) Webhooks(ctx context.Context, page Page) (List[*Webhook], error) {
+	list, err := listNewest(d.read(ctx), page, "number", func(row *webhookRow) (*Webhook, int64) { return &row.Webhook, row.Number },
+		selectWebhooks+` WHERE webhooks.run_id IS NULL`)
+	for _, webhook := range list.Items {
+		if err == nil {
+			webhook.Settings, err = d.unseal(sealedWebhook, webhook.Settings)
+		}
+	}
+	return list, err
+}
+
+// UpdateWebhook stores the Settings, Disabled and LastError that change leaves, and ends any back-off.
+// Change runs inside the transaction, so it must be quick and must not use d.
+func (d *DB) UpdateWebhook(ctx context.Context, id string, change func(*Webhook) error) (webhook *Webhook, err error) {
+	err = d.write(ctx, func(tx *txn) (err error) {
+		if webhook, err = d.webhook(tx.querier, id); err != nil {
+			return err
+		}
+		if err := change(webhook); err != nil {
+			return err
+		}
+		err = tx.exec(`UPDATE webhooks SET settings = ?, disabled = ?, last_error = ?, revision = revision + 1,
+			failing_since = NULL, retry_at = NULL, updated_at = ? WHERE id = ?`,
+			d.seal(sealedWebhook, webhook.Settings), webhook.Disabled, webhook.LastError, tx.now, id)
+		if err != nil {
+			return err
+		}
+		webhook, err = tx.webhookChanged(id)
+		return err
+	})
+	return webhook, err
+}
+
+// ResumeWebhook ends a webhook's back-off.
+func (d *DB) ResumeWebhook(ctx context.Context, id string) error {
+	return d.write(ctx, func(tx *txn) error { return tx.resumeWebhook(id) })
+}
+
+func (tx *txn) resumeWebhook(id string) error {
+	tx.notify(TopicWebhooks, id)
+	return tx.exec(`UPDATE webhooks SET revision = revision + 1, failing_since = NULL, retry_at = NULL WHERE id = ?`, id)
+}
+
+// DeleteWebhook removes a webhook, with its deliveries.
+func (d *DB) DeleteWebhook(ctx context.Context, id string) error {
+	return d.write(ctx, func(tx *txn) error {
+		deleted, err := tx.change(`DELETE FROM webhooks WHERE id = ?`, id)
+		if err == nil && deleted == 0 {
+			return missing(ErrNotFound, "webhook", id)
+		}
+		tx.notify(TopicWebhooks, id)
+		return err
+	})
+}
+
+// WebhookStateKey names something that a webhook remembers between deliveries.
+type WebhookStateKey struct {
+	WebhookID string
+	Name      string
+	// RunID, if set, makes the state go when that run does.
+	RunID string
+}
+
+// WebhookState returns what PutWebhookState stored, or ErrNotFound.
+func (d *DB) WebhookState(ctx context.Context, key WebhookStateKey) (state []byte, err error) {
+	err = d.read(ctx).get(&state, `SELECT state FROM webhook_states WHERE webhook_id = ? AND name = ?`, key.WebhookID, digest(key.Name))
+	return state, err
+}
+
+// PutWebhookState stores state, which is JSON and is not sealed.
+func (d *DB) PutWebhookState(ctx context.Context, key WebhookStateKey, state []byte) error {
+	return d.write(ctx, func(tx *txn) error {
+		return tx.exec(`INSERT INTO webhook_states (webhook_id, name, run_id, state) VALUES (?, ?, nullif(?, ''), ?)
+			ON CONFLICT (webhook_id, name) DO UPDATE SET state = excluded.state`, key.WebhookID, digest(key.Name), key.RunID, string(state))
+	})
+}

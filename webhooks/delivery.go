@@ -1,0 +1,98 @@
+package webhooks
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/webhooks/internal/format"
+)
+
+// Delivery is one event on its way to one subscription. It is listed once it has been tried.
+type Delivery struct {
+	ID        string `json:"id"`
+	WebhookID string `json:"webhook_id"`
+	RunID     string `json:"run_id"`
+	EventID   string `json:"event_id"`
+	EventType string `json:"event_type"`
+	Seq       int64  `json:"seq"`
+	// Status is pending, delivered or dead.
+	Status   db.DeliveryStatus `json:"status"`
+	Attempts int               `json:"attempts"`
+	// ResponseStatus and Detail tell of the last attempt.
+	ResponseStatus int        `json:"response_status,omitempty"`
+	Detail         string     `json:"detail,omitempty"`
+	LastAttemptAt  *time.Time `json:"last_attempt_at,omitempty"`
+	NextAttemptAt  *time.Time `json:"next_attempt_at,omitempty"`
+}
+
+// TestResult is how a receiver answered a test.
+type TestResult struct {
+	OK             bool   `json:"ok"`
+	ResponseStatus int    `json:"response_status,omitempty"`
+	Error          string `json:"error,omitempty"`
+	DurationMS     int64  `json:"duration_ms"`
+}
+
+// Deliveries lists deliveries, newest first. It fails if filter names a subscription or a run that there is not.
+func (o *Outbox) Deliveries(ctx context.Context, filter db.DeliveryFilter, page db.Page) (db.List[Delivery], error) {
+	var list db.List[Delivery]
+	switch filter.Status {
+	case "", db.DeliveryPending, db.DeliveryDelivered, db.DeliveryDead:
+	default:
+		return list, invalid("status must be pending, delivered or dead")
+	}
+	stored, err := o.store.Deliveries(ctx, filter, page)
+	if err == nil && len(stored.Items) == 0 && filter.WebhookID != "" {
+		_, err = o.store.Webhook(ctx, filter.WebhookID)
+	}
+	if err == nil && len(stored.Items) == 0 && filter.RunID != "" {
+		_, err = o.store.Run(ctx, filter.RunID)
+	}
+	list.Items, list.Next = make([]Delivery, len(stored.Items)), stored.Next
+	for i, delivery := range stored.Items {
+		list.Items[i] = Delivery(*delivery)
+	}
+	return list, err
+}
+
+// Replay has a delivery sent again, with the same webhook-id. If it is still pending, it is tried now.
+func (o *Outbox) Replay(ctx context.Context, deliveryID string) (Delivery, error) {
+	delivery, err := o.store.ReplayDelivery(ctx, deliveryID)
+	if err != nil {
+		return Delivery{}, err
+	}
+	return Delivery(*delivery), nil
+}
+
+// Test sends a webhook.test event, once; a tracker is only asked whether it accepts the credentials.
+// If the receiver takes it, deliveries that were backing off are tried at once.
+func (o *Outbox) Test(ctx context.Context, id string) (TestResult, error) {
+	webhook, err := o.store.Webhook(ctx, id)
+	if err != nil {
+		return TestResult{}, err
+	}
+	e, err := newEndpoint(webhook)
+	if err != nil {
+		return TestResult{}, err
+	}
+	start := time.Now()
+	event := format.Event{ID: "evt_test_" + strings.ToLower(rand.Text()), Type: format.TestEvent}
+	event.Body = fmt.Appendf(nil, `{"id":%q,"type":%q,"timestamp":%q,"run_id":"","seq":0,"labels":{},"data":{}}`,
+		event.ID, event.Type, start.UTC().Format(time.RFC3339Nano))
+	a := &attempt{outbox: o, endpoint: e, events: []format.Event{event}}
+	err = e.format.Test(ctx, a.delivery())
+	result := TestResult{OK: err == nil, ResponseStatus: a.status, DurationMS: time.Since(start).Milliseconds()}
+	if failure, ok := errors.AsType[*format.Failure](err); ok {
+		result.Error = e.explain(failure)
+		return result, nil
+	}
+	if err == nil && webhook.FailingSince != nil {
+		err = o.store.ResumeWebhook(ctx, id)
+	}
+	return result, err
+}

@@ -1,0 +1,206 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/playhook/playhook/db"
+)
+
+// maxNamedRuns is how many changed runs are asked for by name. Past that, reading all backlogs is cheaper.
+const maxNamedRuns = 64
+
+// dispatcher hands each webhook's backlog to its receiver, as commits announce them. Only its own
+// goroutine reads backlogs and forgets finished ones, so a backlog is never seen stale and sent twice.
+type dispatcher struct {
+	*Outbox
+	receivers map[string]*receiver
+	ledger    *ledger
+	// sending outlives the dispatcher's context a little, so that a clean stop repeats nothing.
+	sending context.Context
+	workers sync.WaitGroup
+}
+
+func (o *Outbox) dispatch(ctx context.Context) {
+	events, webhooks := o.store.Watch(db.TopicEvents, ""), o.store.Watch(db.TopicWebhooks, "")
+	defer events.Close()
+	defer webhooks.Close()
+	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
+	d := &dispatcher{Outbox: o, receivers: map[string]*receiver{}, ledger: startLedger(o), sending: sending}
+	defer d.stop(stopSending)
+
+	everything := time.NewTimer(0)
+	defer everything.Stop()
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return
+		case <-everything.C:
+			err = d.review(ctx, nil, true)
+		case <-webhooks.C:
+			ids, all := webhooks.Take()
+			err = d.review(ctx, ids, all)
+		case <-events.C:
+			if runs, all := events.Take(); all || len(runs) > maxNamedRuns {
+				err = d.collect(ctx, db.BacklogFilter{})
+			} else if len(runs) > 0 {
+				err = d.collect(ctx, db.BacklogFilter{RunIDs: runs})
+			}
+		case <-d.ledger.stored:
+			err = d.forget(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			o.log.Warn("the outbox cannot be read", "error", err)
+			everything.Reset(o.timing.firstRetry)
+		}
+	}
+}
+
+func (d *dispatcher) stop(stopSending context.CancelFunc) {
+	for _, r := range d.receivers {
+		r.close()
+	}
+	defer stopSending()
+	defer time.AfterFunc(d.timing.shutdown, stopSending).Stop()
+	d.workers.Wait()
+	d.ledger.stop()
+	d.metrics.backlog.Set(0)
+	d.metrics.failing.Set(0)
+}
+
+// review reloads webhooks that may have changed, and collects their backlogs.
+func (d *dispatcher) review(ctx context.Context, ids []string, all bool) error {
+	if all {
+		// Others are reloaded when a backlog shows their new revision.
+		ids = slices.DeleteFunc(slices.Collect(maps.Keys(d.receivers)), func(id string) bool { return !d.receivers[id].hasWork() })
+	}
+	for _, id := range ids {
+		if d.receivers[id] != nil {
+			if err := d.load(ctx, id); err != nil {
+				return err
+			}
+		}
+		if !all {
+			if err := d.collect(ctx, db.BacklogFilter{WebhookID: id}); err != nil {
+				return err
+			}
+		}
+	}
+	if all {
+		return d.collect(ctx, db.BacklogFilter{})
+	}
+	return nil
+}
+
+// load makes, renews or removes a webhook's receiver.
+func (d *dispatcher) load(ctx context.Context, id string) error {
+	r := d.receivers[id]
+	webhook, err := d.store.Webhook(ctx, id)
+	switch {
+	case errors.Is(err, db.ErrNotFound):
+		d.remove(id)
+		return nil
+	case errors.Is(err, db.ErrUnavailable) || ctx.Err() != nil:
+		return err
+	case err == nil && r != nil && r.current().webhook.Revision == webhook.Revision:
+		return nil
+	}
+	var e *endpoint
+	if err == nil {
+		e, err = newEndpoint(webhook)
+	}
+	if err != nil {
+		// One webhook that cannot be read must not stop the others.
+		d.log.Error("a webhook cannot be used", "webhook", id, "error", err)
+		d.remove(id)
+		return nil
+	}
+	if r == nil {
+		r = newReceiver(d, id)
+		d.receivers[id] = r
+	}
+	r.renew(e)
+	return nil
+}
+
+func (d *dispatcher) remove(id string) {
+	if r := d.receivers[id]; r != nil {
+		r.close()
+		delete(d.receivers, id)
+	}
+}
+
+// collect offers the backlogs that pass filter to their receivers.
+func (d *dispatcher) collect(ctx context.Context, filter db.BacklogFilter) error {
+	backlogs, err := d.store.Backlogs(ctx, filter)
+	if err != nil {
+		return err
+	}
+	for _, backlog := range backlogs {
+		id := backlog.WebhookID
+		if r := d.receivers[id]; r == nil || r.current().webhook.Revision < backlog.Revision {
+			if err := d.load(ctx, id); err != nil {
+				return err
+			}
+		}
+		switch r := d.receivers[id]; {
+		case r == nil:
+		case r.current().traits.TicketKey == nil:
+			err = d.offer(ctx, r, backlog)
+		case !backlog.Settled:
+		case len(filter.RunIDs) > 0:
+			// A run that settled before this one may not have been announced yet, and must go first.
+			err = d.collect(ctx, db.BacklogFilter{WebhookID: id})
+		default:
+			err = d.offer(ctx, r, backlog)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *dispatcher) offer(ctx context.Context, r *receiver, backlog db.Backlog) error {
+	t := &track{id: trackID{run: backlog.RunID}, lane: backlog.RunID, seq: backlog.After}
+	if backlog.ReplayedAt != nil {
+		t.id.replay, t.replayedAt = backlog.Last, *backlog.ReplayedAt
+	}
+	if r.extend(t.id, backlog) {
+		return nil
+	}
+	if e := r.current(); len(e.Labels) > 0 || e.traits.TicketKey != nil {
+		run, err := d.viewRun(ctx, backlog.RunID)
+		if err != nil {
+			return err
+		}
+		if t.labels = run.Labels; e.traits.TicketKey != nil {
+			t.lane = e.traits.TicketKey(run)
+		}
+	}
+	r.add(t, backlog)
+	return nil
+}
+
+// forget drops the tracks whose end is stored.
+func (d *dispatcher) forget(ctx context.Context) error {
+	var again []string
+	for _, end := range d.ledger.takeEnds() {
+		r := d.receivers[end.webhookID]
+		if r == nil {
+			continue
+		}
+		if idle := r.forget(end.track); idle && r.current().webhook.RunID != "" {
+			d.remove(end.webhookID)
+		}
+		if end.mayRecur && !slices.Contains(again, end.webhookID) {
+			again = append(again, end.webhookID)
+		}
+	}
+	return d.review(ctx, again, false)
+}

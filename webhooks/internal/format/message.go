@@ -1,0 +1,174 @@
+package format
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	maxChatNotes   = 6
+	maxTicketNotes = 10
+	maxOutput      = 2000
+	// leastOutput is how far outputs are cut before whole notes are dropped to make a message fit.
+	leastOutput = 250
+)
+
+// message is what a person is told, in no receiver's markup yet.
+type message struct {
+	title note
+	notes []note
+	// more counts the notes that were left out.
+	more int
+	link string
+	// approve is the ID of the run, if it waits for approval.
+	approve string
+}
+
+// note is a line of our own words with others' text at each %s, and perhaps some output.
+type note struct {
+	words  string
+	quoted []string
+	output string
+	// bad notes are kept before others.
+	bad bool
+}
+
+func say(words string, quoted ...string) note { return note{words: words, quoted: quoted} }
+
+func (n note) line(m markup) string {
+	quoted := make([]any, len(n.quoted))
+	for i, text := range n.quoted {
+		quoted[i] = m.inline(cmp.Or(oneLine(text, 200), "?"))
+	}
+	return fmt.Sprintf(n.words, quoted...)
+}
+
+func (n note) text(m markup) string {
+	if n.output == "" {
+		return n.line(m)
+	}
+	return n.line(m) + "\n" + m.block(n.output)
+}
+
+// paragraphs are the message's notes in a markup, without its title and link.
+func (msg message) paragraphs(m markup) []string {
+	var paragraphs []string
+	for _, n := range msg.notes {
+		paragraphs = append(paragraphs, n.text(m))
+	}
+	if msg.more > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("… and %d more.", msg.more))
+	}
+	return paragraphs
+}
+
+// markdown is the whole message as Mattermost and Discord read it.
+func (msg message) markdown() string {
+	lines := append([]string{"**" + msg.title.line(markdown) + "**"}, msg.paragraphs(markdown)...)
+	if msg.link != "" {
+		lines = append(lines, "[Open the run](<"+msg.link+">)")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// fit renders msg in at most limit bytes. It shortens outputs from their start, then leaves out notes.
+func fit(msg message, limit int, render func(message) string) string {
+	msg.notes = slices.Clone(msg.notes)
+	for size := maxOutput; ; {
+		for i := range msg.notes {
+			msg.notes[i].output = tail(msg.notes[i].output, size)
+		}
+		text := render(msg)
+		switch {
+		case len(text) <= limit || len(msg.notes) == 0:
+			return text
+		case size > leastOutput:
+			size /= 2
+		default:
+			msg.notes, msg.more = msg.notes[:len(msg.notes)-1], msg.more+1
+		}
+	}
+}
+
+// about names a run in a title, followed by what became of it.
+func about(run Run, what string) note {
+	if run.Check {
+		what += " (check mode)"
+	}
+	if run.Template == "" {
+		return say("Run %s"+what, run.ID)
+	}
+	return say("Run %s of %s"+what, run.ID, run.Template)
+}
+
+// describe tells of an event that is not a run.* event.
+func describe(eventType string, data eventData) note {
+	task := cmp.Or(data.Task, data.Action)
+	var n note
+	switch eventType {
+	case "play.started":
+		return say("Play %s started.", data.Play)
+	case "play.no_hosts":
+		return say("Play %s has no hosts.", data.Play)
+	case "async.started":
+		return say("%s started the job %s.", data.Host, task)
+	case "async.poll":
+		return say("%s is still at the job %s.", data.Host, task)
+	case "async.ok":
+		return say("%s finished the job %s.", data.Host, task)
+	case "task.failed", "item.failed":
+		n = say("%s failed at %s", data.Host, task)
+	case "task.unreachable":
+		n = say("%s was unreachable at %s", data.Host, task)
+	case "async.failed":
+		how := map[string]string{"timeout": "timed out", "canceled": "was canceled", "lost": "was lost"}[data.Reason]
+		n = say("On %s the job %s "+cmp.Or(how, "failed"), data.Host, task)
+	default:
+		return say("%s at %s: %s.", data.Host, task, eventType)
+	}
+	switch {
+	case data.Ignored:
+		n.words += " (ignored)."
+	case data.Rescued:
+		n.words += " (rescued)."
+	default:
+		n.words, n.output, n.bad = n.words+".", data.Result.why(), true
+	}
+	return n
+}
+
+// request says who asked for a run, and with what.
+func request(run Run) []note {
+	var notes []note
+	if run.LaunchedBy != "" {
+		notes = append(notes, say("Launched by %s.", run.LaunchedBy))
+	}
+	var parameters map[string]json.RawMessage
+	if json.Unmarshal(run.Parameters, &parameters) != nil || len(parameters) == 0 {
+		return notes
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		lines = append(lines, name+"="+string(parameters[name]))
+	}
+	return append(notes, note{words: "Parameters:", output: plain(strings.Join(lines, "\n"))})
+}
+
+// recap counts the hosts of a run that has ended.
+func recap(run Run) []note {
+	var notes []note
+	if run.Reason != "" {
+		notes = append(notes, say("Reason: %s", run.Reason))
+	}
+	if len(run.Hosts) > 0 {
+		notes = append(notes, say(fmt.Sprintf("Hosts: %d, changed: %d, not finished: %d.", len(run.Hosts), run.Changed, len(run.Unfinished))))
+	}
+	if run.OpenJobs > 0 {
+		notes = append(notes, say(fmt.Sprintf("Detached jobs still running: %d.", run.OpenJobs)))
+	}
+	return notes
+}

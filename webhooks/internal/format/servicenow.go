@@ -1,0 +1,149 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// serviceNow is one table of the Table API. A ticket is a record's sys_id.
+type serviceNow struct {
+	serviceNowOptions
+	table string
+}
+
+type serviceNowOptions struct {
+	trackerOptions
+	Table string `json:"table"`
+	// Fields are more fields of a new record; CloseFields are set when it is resolved.
+	Fields      object `json:"fields"`
+	CloseFields object `json:"close_fields"`
+	CloseState  string `json:"close_state"`
+	CloseCode   string `json:"close_code"`
+}
+
+// serviceNowBodyLimit is the length of a description.
+const serviceNowBodyLimit = 4000
+
+var (
+	serviceNowName    = regexp.MustCompile(`^\w+$`)
+	serviceNowNumber  = regexp.MustCompile(`^[A-Z]{2,10}[0-9]{4,20}$`)
+	serviceNowAPIPath = regexp.MustCompile(`(/api/now/table/(\w+))?/?$`)
+)
+
+func newServiceNow(config Config) (Format, error) {
+	options := serviceNowOptions{Table: "incident", CloseState: "6", CloseCode: "Solution provided"}
+	if table := serviceNowAPIPath.FindStringSubmatch(config.URL)[2]; table != "" {
+		options.Table = table
+	}
+	if err := config.decodeOptions(&options); err != nil {
+		return nil, err
+	}
+	if !serviceNowName.MatchString(options.Table) {
+		return nil, errors.New("options.table must be the name of a table, such as incident")
+	}
+	if options.Fields["correlation_id"] != nil {
+		return nil, errors.New("options.fields cannot hold correlation_id, which is how a record is found again")
+	}
+	api := serviceNow{serviceNowOptions: options, table: serviceNowAPIPath.ReplaceAllString(config.URL, "") + "/api/now/table/" + options.Table}
+	return tracker{trackerOptions: options.trackerOptions, api: api, pace: 500 * time.Millisecond}, nil
+}
+
+type serviceNowRecord struct {
+	SysID         string `json:"sys_id"`
+	Number        string `json:"number"`
+	State         string `json:"state"`
+	Active        string `json:"active"`
+	CorrelationID string `json:"correlation_id"`
+	WorkNotes     string `json:"work_notes"`
+}
+
+// first returns the sys_id of a record that matches. ServiceNow drops a query term that it does not
+// understand and then returns every record, so what comes back is checked.
+func (s serviceNow) first(ctx context.Context, d *Delivery, term string, matches func(serviceNowRecord) bool) (string, error) {
+	var found struct {
+		Result []serviceNowRecord `json:"result"`
+	}
+	query := url.Values{"sysparm_query": {term}, "sysparm_limit": {"10"}, "sysparm_fields": {"sys_id,number,correlation_id"}}
+	_, err := d.call(ctx, http.MethodGet, below(s.table, "", query), nil, &found)
+	if i := slices.IndexFunc(found.Result, matches); i >= 0 {
+		return found.Result[i].SysID, nil
+	}
+	return "", err
+}
+
+// record makes a request about one record, or without a ticket about the table.
+func (s serviceNow) record(ctx context.Context, d *Delivery, method, ticket string, query url.Values, body any) (serviceNowRecord, int, error) {
+	var reply struct {
+		Result serviceNowRecord `json:"result"`
+	}
+	if ticket != "" {
+		ticket = "/" + url.PathEscape(ticket)
+	}
+	status, err := d.call(ctx, method, below(s.table, ticket, query), body, &reply)
+	return reply.Result, status, err
+}
+
+func (s serviceNow) check(ctx context.Context, d *Delivery) error {
+	_, err := s.find(ctx, d, write{Marker: "playhook-test"})
+	return err
+}
+
+func (s serviceNow) named(ctx context.Context, d *Delivery, label string) (string, error) {
+	if !serviceNowNumber.MatchString(label) {
+		return "", nil
+	}
+	ticket, err := s.first(ctx, d, "number="+label, func(r serviceNowRecord) bool { return r.Number == label })
+	if err == nil && ticket == "" {
+		err = &Failure{Reason: "the table " + s.Table + " has no record " + label}
+	}
+	return ticket, err
+}
+
+// serviceNowBody breaks up [code], which would let HTML into a journal, and @[…], which is a mention.
+func serviceNowBody(r report) string {
+	inert := func(text string) string { return breakUp(text, "[") }
+	return r.text(markup{inline: inert, block: inert}, serviceNowBodyLimit, r.marker)
+}
+
+func (s serviceNow) open(ctx context.Context, d *Delivery, r report) (string, error) {
+	fields := object{"short_description": oneLine(r.summary, 160), "description": serviceNowBody(r), "correlation_id": r.marker}
+	record, _, err := s.record(ctx, d, http.MethodPost, "", nil, merged(fields, s.Fields))
+	return record.SysID, err
+}
+
+func (s serviceNow) find(ctx context.Context, d *Delivery, w write) (string, error) {
+	return s.first(ctx, d, "correlation_id="+w.Marker, func(r serviceNowRecord) bool { return r.CorrelationID == w.Marker })
+}
+
+func (s serviceNow) isOpen(ctx context.Context, d *Delivery, ticket string) (bool, error) {
+	record, status, err := s.record(ctx, d, http.MethodGet, ticket, url.Values{"sysparm_fields": {"state,active"}}, nil)
+	if isGone(status) {
+		return false, s.check(ctx, d)
+	}
+	// A resolved incident (6) is still active; 7 is closed and 8 canceled.
+	return record.Active != "false" && !slices.Contains([]string{s.CloseState, "6", "7", "8"}, record.State), err
+}
+
+func (s serviceNow) comment(ctx context.Context, d *Delivery, ticket string, r report) error {
+	_, _, err := s.record(ctx, d, http.MethodPatch, ticket, nil, object{"work_notes": serviceNowBody(r)})
+	return err
+}
+
+func (s serviceNow) hasComment(ctx context.Context, d *Delivery, ticket string, w write) (bool, error) {
+	// Only a journal field's display value holds its entries.
+	query := url.Values{"sysparm_fields": {"work_notes"}, "sysparm_display_value": {"true"}}
+	record, _, err := s.record(ctx, d, http.MethodGet, ticket, query, nil)
+	return strings.Contains(record.WorkNotes, w.Marker), err
+}
+
+func (s serviceNow) close(ctx context.Context, d *Delivery, ticket string, r report) error {
+	fields := object{"state": s.CloseState, "close_code": s.CloseCode, "close_notes": r.title.line(noMarkup) + ". " + r.link}
+	_, _, err := s.record(ctx, d, http.MethodPatch, ticket, nil, merged(fields, s.CloseFields))
+	return err
+}

@@ -1,0 +1,63 @@
+// Package webhooks delivers stored events to subscribers: signed to Standard Webhooks, at least once,
+// and in order for each subscription and run. A subscriber may be any HTTP endpoint, a chat or a tracker.
+//
+// Errors are of the kinds of package db: bad input is [db.ErrInvalid], with a text that names the field.
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/internal/egress"
+)
+
+// Options configure an Outbox.
+type Options struct {
+	// Deny lists the addresses that no delivery may reach, besides link-local, unspecified and multicast ones.
+	Deny []netip.Prefix
+	// PublicURL is where people reach the service. Messages link to PublicURL/ui/runs/ID.
+	PublicURL string
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+	// Metrics, unless nil, gets the delivery metrics.
+	Metrics prometheus.Registerer
+}
+
+// Outbox keeps subscriptions, and delivers to them while Run runs. It is safe for concurrent use.
+type Outbox struct {
+	store     *db.DB
+	guard     egress.Guard
+	client    *http.Client
+	publicURL string
+	log       *slog.Logger
+	metrics   metrics
+	timing    timing
+}
+
+// New makes the Outbox of a store.
+func New(store *db.DB, options Options) *Outbox {
+	guard := egress.Guard{Deny: options.Deny}
+	return &Outbox{
+		store:     store,
+		guard:     guard,
+		client:    guard.Client(),
+		publicURL: strings.TrimSuffix(options.PublicURL, "/"),
+		log:       cmp.Or(options.Logger, slog.Default()),
+		metrics:   newMetrics(options.Metrics),
+		timing:    usualTiming,
+	}
+}
+
+// Run delivers until ctx ends, and returns once what it delivered is recorded.
+// Every node calls it; the one that leads does the work.
+func (o *Outbox) Run(ctx context.Context) {
+	defer o.client.CloseIdleConnections()
+	o.store.Lead(ctx, o.dispatch)
+}

@@ -1,0 +1,213 @@
+package webhooks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/webhooks/internal/format"
+)
+
+const (
+	// eventsPerTurn is how many events a run sends before other runs get their turn.
+	eventsPerTurn = 200
+	// eventsPerMessage is how many a format that merges gets at once.
+	eventsPerMessage = 1000
+)
+
+type turnResult struct {
+	// wait is how long the track must rest.
+	wait time.Duration
+	// unwanted means that the run lacks the webhook's labels.
+	unwanted bool
+}
+
+// turn sends the next page of a track's events, which are known to go up to last.
+func (r *receiver) turn(ctx context.Context, t *track, last int64) turnResult {
+	e := r.current()
+	wanted, err := r.wantsRun(ctx, e, t)
+	if err == nil && !wanted {
+		return turnResult{unwanted: true}
+	}
+	var wait time.Duration
+	if err == nil {
+		wait, err = r.sendPage(ctx, e, t, last)
+	}
+	if errors.Is(err, db.ErrNotFound) {
+		return turnResult{unwanted: true}
+	}
+	if err != nil && ctx.Err() == nil {
+		r.d.log.Warn("a delivery is held up", "webhook", r.id, "run", t.id.run, "error", err)
+		wait = r.d.timing.firstRetry
+	}
+	return turnResult{wait: wait}
+}
+
+func (r *receiver) wantsRun(ctx context.Context, e *endpoint, t *track) (bool, error) {
+	if len(e.Labels) == 0 || t.id.replay != 0 {
+		return true, nil
+	}
+	if t.labels == nil {
+		run, err := r.d.store.Run(ctx, t.id.run)
+		if err != nil {
+			return false, err
+		}
+		t.labels = run.Labels
+	}
+	return hasLabels(t.labels, e.Labels), nil
+}
+
+func (r *receiver) sendPage(ctx context.Context, e *endpoint, t *track, last int64) (time.Duration, error) {
+	filter := db.EventFilter{After: t.seq, Types: e.types, Limit: eventsPerTurn}
+	switch {
+	case t.id.replay != 0:
+		filter.Types, filter.Limit = nil, 1
+	case e.traits.Merges:
+		filter.Limit = eventsPerMessage
+	case t.outages+t.refusals > 0:
+		filter.Limit = 1
+	}
+	events, err := r.d.store.Events(ctx, t.id.run, filter)
+	if err != nil {
+		return 0, err
+	}
+	if len(events) == 0 {
+		r.advance(t, max(t.seq, last))
+	}
+	for len(events) > 0 && r.mayGoOn(e) {
+		count := 1
+		if e.traits.Merges {
+			count = len(events)
+		}
+		if wait, err := r.try(ctx, e, t, events[:count]); wait > 0 || err != nil {
+			return wait, err
+		}
+		events = events[count:]
+	}
+	return 0, nil
+}
+
+func (r *receiver) advance(t *track, seq int64) {
+	t.seq, t.outages, t.refusals = seq, 0, 0
+	if t.id.replay == 0 {
+		r.d.ledger.advance(r.id, t.id.run, seq)
+	}
+}
+
+// try makes one attempt and records it. It returns the time until the next, if there is to be one.
+func (r *receiver) try(ctx context.Context, e *endpoint, t *track, events []db.Event) (time.Duration, error) {
+	if err := r.d.ledger.awaitRoom(ctx); err != nil {
+		return 0, err
+	}
+	record := db.Delivery{RunID: t.id.run, Status: db.DeliveryDead, Detail: "the receiver has been down for too long"}
+	var wait time.Duration
+	if !r.longDown() || t.age(events) < r.d.timing.giveUp {
+		a := &attempt{outbox: r.d.Outbox, endpoint: e, runID: t.id.run, lane: t.lane, pace: r.pace}
+		err := a.deliver(ctx, events)
+		failure, failed := errors.AsType[*format.Failure](err)
+		if err != nil && !failed {
+			return 0, err
+		}
+		record = db.Delivery{RunID: t.id.run, Status: db.DeliveryDelivered, Attempts: 1, ResponseStatus: a.status, LastAttemptAt: new(time.Now())}
+		if failed {
+			record.Status, record.Detail = db.DeliveryDead, e.explain(failure)
+			wait = r.retryDelay(ctx, e, t, failure, t.age(events))
+		} else if a.status != 0 {
+			r.isUp(e)
+		}
+	}
+	if wait > 0 {
+		record.Status, record.NextAttemptAt = db.DeliveryPending, new(time.Now().Add(wait))
+	}
+	r.record(t, events, record)
+	return wait, nil
+}
+
+func (a *attempt) deliver(ctx context.Context, events []db.Event) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.outbox.log.Error("a format panicked", "webhook", a.endpoint.webhook.ID, "cause", cause, "stack", string(debug.Stack()))
+			err = &format.Failure{Reason: fmt.Sprint("internal error: ", cause)}
+		}
+	}()
+	for _, event := range events {
+		a.events = append(a.events, formatEvent(event))
+	}
+	return a.endpoint.format.Deliver(ctx, a.delivery())
+}
+
+// retryDelay returns zero if the delivery is to be given up.
+func (r *receiver) retryDelay(ctx context.Context, e *endpoint, t *track, failure *format.Failure, age time.Duration) time.Duration {
+	timing := r.d.timing
+	if failure.Temporary {
+		t.outages++
+		// The track backs off by itself too, so that an event that the receiver chokes on yields to other runs.
+		wait := max(r.isDown(e, e.explain(failure), failure.RetryAfter), timing.backOff(t.outages))
+		if age > timing.giveUp && t.outages >= fewestAttempts {
+			return 0
+		}
+		return wait
+	}
+	if failure.Status == http.StatusGone && e.traits.GoneDisables && e.webhook.RunID == "" {
+		r.disable(ctx, e.explain(failure))
+		return timing.backOff(1)
+	}
+	if failure.Status != 0 {
+		r.isUp(e)
+	}
+	if t.refusals++; t.refusals > len(timing.refusals) {
+		return 0
+	}
+	return max(timing.refusals[t.refusals-1], failure.RetryAfter)
+}
+
+func (r *receiver) disable(ctx context.Context, reason string) {
+	_, err := r.d.store.UpdateWebhook(ctx, r.id, func(webhook *db.Webhook) error {
+		webhook.Disabled, webhook.LastError = true, reason
+		return nil
+	})
+	if err == nil {
+		r.d.log.Warn("a webhook is disabled, since its receiver says that it is gone", "webhook", r.id)
+	}
+}
+
+func (r *receiver) record(t *track, events []db.Event, record db.Delivery) {
+	for _, event := range events {
+		record.Seq, record.EventType = event.Seq, event.Type
+		r.d.ledger.log(r.id, record)
+		if record.Status == db.DeliveryDelivered && t.id.replay == 0 {
+			r.d.metrics.lag.Observe(record.LastAttemptAt.Sub(eventTime(event)).Seconds())
+		}
+	}
+	r.d.metrics.outcomes.WithLabelValues(string(record.Status)).Add(float64(len(events)))
+	if record.Status == db.DeliveryDead && record.Attempts > 0 {
+		r.d.log.Warn("a delivery is given up", "webhook", r.id, "event", events[0].ID, "error", record.Detail)
+	}
+	if record.Status != db.DeliveryPending {
+		r.advance(t, record.Seq)
+	}
+}
+
+// age is that of the newest of events.
+func (t *track) age(events []db.Event) time.Duration {
+	if t.id.replay != 0 {
+		return time.Since(t.replayedAt)
+	}
+	return time.Since(eventTime(events[len(events)-1]))
+}
+
+// eventTime reads the timestamp, which comes before any user's text, without decoding the whole event.
+func eventTime(event db.Event) time.Time {
+	_, rest, _ := bytes.Cut(event.JSON, []byte(`"timestamp":"`))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	at, err := time.Parse(time.RFC3339Nano, string(text))
+	if err != nil {
+		return time.Now()
+	}
+	return at
+}
