@@ -1,0 +1,64 @@
+package layout
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// event is an event's data, or any other object inside it.
+type event struct{ *value.Dict }
+
+func (e event) text(name string) string {
+	if v := e.At(name); v != nil {
+		return value.Str(v)
+	}
+	return ""
+}
+
+func (e event) flag(name string) bool { return value.Truthy(e.At(name)) }
+
+func (e event) result() event {
+	if result, ok := e.At("result").(*value.Dict); ok {
+		return event{result}
+	}
+	return event{value.NewDict()}
+}
+
+// list returns a field's items. A field that is no list counts as one item.
+func (e event) list(name string) []value.Value {
+	switch v := e.At(name).(type) {
+	case nil:
+		return nil
+	case *value.List:
+		return v.Items
+	default:
+		return []value.Value{v}
+	}
+}
+
+func (e event) stats() map[string]executor.HostStats {
+	var stats map[string]executor.HostStats
+	if json.Unmarshal(value.ToJSON(e.At("stats")), &stats) != nil {
+		return nil
+	}
+	return stats
+}
+
+// hostLabel is [host], or [host -> delegate].
+func (e event) hostLabel() string {
+	host := e.text("host")
+	if delegate := e.text("delegate_to"); delegate != "" && delegate != host {
+		host += " -> " + delegate
+	}
+	return "[" + host + "]"
+}
+
+func (e event) itemLabel() string { return "(item=" + value.Str(e.At("item")) + ")" }
+
+func (e event) isDebug() bool {
+	action := e.text("action")
+	return action == "debug" || strings.HasPrefix(action, "ansible.") && strings.HasSuffix(action, ".debug")
+}
