@@ -146,7 +146,7 @@ func (l *loader) readFile() error {
 	if err != nil {
 		return diag.From(err, diag.Pos{File: l.gate.Name(path)})
 	}
-	entries, err := ini.Parse(l.gate.Name(path), data, ini.Options{InlineComments: true})
+	entries, _, err := ini.Parse(l.gate.Name(path), data, ini.Options{InlineComments: true})
 	l.config.File, l.entries = path, map[string]ini.Entry{}
 	for _, entry := range entries {
 		l.entries[entry.Section+"."+strings.ToLower(entry.Key)] = entry

@@ -30,25 +30,26 @@ type Options struct {
 
 var inlineComment = regexp.MustCompile(`\s;.*`)
 
-// Parse returns the entries of the file called name, in order. Its error is a diag.Problems.
-func Parse(name string, data []byte, o Options) ([]Entry, error) {
-	data, err := yaml.DecodeText(name, data)
+// Parse returns the entries and the sections of the file called name, in order. Its error is a diag.Problems.
+func Parse(name string, data []byte, o Options) (entries []Entry, sections []string, err error) {
+	data, err = yaml.DecodeText(name, data)
 	if err != nil {
-		return nil, diag.From(err, diag.Pos{File: name})
+		return nil, nil, diag.From(err, diag.Pos{File: name})
 	}
-	p := parser{Options: o, section: o.FirstSection, pos: diag.Pos{File: name}}
+	p := parser{Options: o, section: o.FirstSection, sections: []string{o.FirstSection}, pos: diag.Pos{File: name}}
 	for line := range strings.Lines(string(data)) {
 		p.pos.Line++
 		p.read(line)
 	}
 	p.endEntry()
-	return p.entries, p.problems.Err()
+	return p.entries, p.sections, p.problems.Err()
 }
 
 type parser struct {
 	Options
 	pos      diag.Pos
 	section  string
+	sections []string
 	entries  []Entry
 	problems diag.Problems
 	// lines is the value of the last entry while more deeply indented lines may still join it.
@@ -82,6 +83,7 @@ func (p *parser) read(line string) {
 	case text == "":
 	case text[0] == '[' && closing > 1:
 		p.section = text[1:closing]
+		p.sections = append(p.sections, p.section)
 	case p.section == "":
 		p.problems = append(p.problems, diag.Errorf(p.pos, "this line comes before any [section]"))
 	case separator > 0:
