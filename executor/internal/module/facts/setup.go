@@ -45,7 +45,7 @@ func planSetup(ctx context.Context, call *module.Call) (module.Plan, error) {
 	if err != nil {
 		return module.Plan{}, err
 	}
-	python := "python3"
+	python := ""
 	if v, found, err := call.Task.Var(ctx, "ansible_python_interpreter"); err == nil && found {
 		python = value.Str(v)
 	}

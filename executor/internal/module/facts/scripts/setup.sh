@@ -67,7 +67,7 @@ gather_platform() {
 }
 
 gather_python() {
-  for name in "$python" python3 python; do
+  for name in "$python" /usr/bin/python3 python3 python; do
     has "$name" || continue
     section python
     command -v "$name"
