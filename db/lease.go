@@ -9,6 +9,8 @@ import (
 // and returns ErrLeaseLost once another node has raised it. Each may be repeated after ErrUnavailable.
 type Lease struct {
 	RunID string
+	// Number is the run's.
+	Number int64
 	// Fence rises with each node that takes the run.
 	Fence int64
 
@@ -24,7 +26,7 @@ type leaseRow struct {
 }
 
 func (r leaseRow) lease(d *DB) *Lease {
-	return &Lease{RunID: r.ID, Fence: r.Fence, db: d, lastBatch: r.LastBatch}
+	return &Lease{RunID: r.ID, Number: r.Number, Fence: r.Fence, db: d, lastBatch: r.LastBatch}
 }
 
 // Check returns nil if the lease still holds.
