@@ -1,6 +1,9 @@
 package host
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // JobRef finds a job on its host.
 type JobRef struct {
@@ -50,4 +53,17 @@ type JobStatus struct {
 	Memo     []byte
 	// Output is set once the job has ended.
 	Output Output
+	// WhyLost completes "the job is lost: …".
+	WhyLost string
+}
+
+// Watcher learns of the ends of one account's jobs. It connects when it is first used, and again after
+// a lost connection. It serves one caller at a time.
+type Watcher interface {
+	// Collect is JobStatus for the one who reports the job's end.
+	// It also sees a job that RemoveJob has erased before that end was collected.
+	Collect(ctx context.Context, ref JobRef) (JobStatus, error)
+	// Notify returns a channel that is closed when the job may have ended, or the connection is lost.
+	Notify(ctx context.Context, ref JobRef) (<-chan struct{}, error)
+	Close() error
 }

@@ -5,7 +5,6 @@
 package posix
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -128,53 +127,31 @@ func (h *Host) login(ctx context.Context, terminal bool) (*shell, error) {
 
 // Run implements host.Host.
 func (h *Host) Run(ctx context.Context, cmd host.Command) (host.Output, error) {
-	if len(cmd.Attachments) == 0 {
-		return h.run(ctx, cmd, nil)
-	}
 	tmp, err := h.stage(ctx, cmd)
 	if err != nil {
 		return host.Output{}, err
 	}
-	return h.run(ctx, cmd, tmp)
-}
-
-// stage sends ahead the attachments that are too large to go with their command.
-func (h *Host) stage(ctx context.Context, cmd host.Command) (*tmpFolder, error) {
-	tmp, err := newTmpFolder(cmd)
+	req, err := newRequest(cmd, tmp)
 	if err != nil {
-		return nil, err
+		return host.Output{}, err
 	}
-	tmp.files = nil
-	for _, file := range cmd.Attachments {
-		if len(file.Data) <= maxInline {
-			tmp.files = append(tmp.files, file)
-			continue
-		}
-		script := fmt.Sprintf(`%s%s && %s && [ $(wc -c <"$playhook_tmp"/%s) = %d ] || { ph_remove_tmp %s; exit 1; }`,
-			tmpScript, tmp.open(), storeFile("cat", file), host.Quote(file.Name), len(file.Data), tmp.name)
-		upload := host.Command{Script: script, Probe: true, Stdin: bytes.NewReader(file.Data), StdinSize: int64(len(file.Data))}
-		if _, err := h.succeed(ctx, "sending "+file.Name, upload); err != nil {
-			return nil, err
-		}
-		tmp.exists = true
-	}
-	return tmp, nil
+	return h.run(ctx, req)
 }
 
 // succeed runs one of this package's own commands, for which a failure is an error.
 func (h *Host) succeed(ctx context.Context, doing string, cmd host.Command) ([]byte, error) {
-	out, err := h.run(ctx, cmd, nil)
+	out, err := h.Run(ctx, cmd)
+	return checked(doing, out, err)
+}
+
+func checked(doing string, out host.Output, err error) ([]byte, error) {
 	if err == nil && out.ExitCode != 0 {
 		err = withWords(fmt.Errorf("%s failed with exit status %d", doing, out.ExitCode), out.Stderr)
 	}
 	return out.Stdout, err
 }
 
-func (h *Host) run(ctx context.Context, cmd host.Command, tmp *tmpFolder) (host.Output, error) {
-	req, err := newRequest(cmd, tmp)
-	if err != nil {
-		return host.Output{}, err
-	}
+func (h *Host) run(ctx context.Context, req request) (host.Output, error) {
 	select {
 	case h.turn <- struct{}{}:
 		defer func() { <-h.turn }()
@@ -190,7 +167,7 @@ func (h *Host) run(ctx context.Context, cmd host.Command, tmp *tmpFolder) (host.
 
 	var stdout, stderr transport.Capture
 	out := host.Output{Start: time.Now()}
-	out.ExitCode, err = s.run(ctx, req, cmp.Or[io.Writer](cmd.Stdout, &stdout), &stderr)
+	out.ExitCode, err = s.run(ctx, req, cmp.Or[io.Writer](req.stdout, &stdout), &stderr)
 	out.End = time.Now()
 	if err == nil {
 		out.Stdout, out.Stderr, out.Truncated = stdout.Data, stderr.Data, stdout.Truncated || stderr.Truncated
@@ -200,8 +177,8 @@ func (h *Host) run(ctx context.Context, cmd host.Command, tmp *tmpFolder) (host.
 	if errors.Is(err, errShellEnded) {
 		return host.Output{}, &host.UnreachableError{Err: err, MayHaveRun: true}
 	}
-	if !cmd.Probe {
-		h.kill(ctx, s, tmp)
+	if req.killable {
+		h.kill(ctx, s, req.tmp)
 	}
 	return host.Output{}, err
 }

@@ -2,22 +2,138 @@ package posix
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/playhook/playhook/executor/internal/host"
 )
 
-func (h *Host) Launch(context.Context, host.Job) (host.Launched, error) {
-	return host.Launched{}, errors.ErrUnsupported
+// longestTimeout is what every sleep can count to.
+const longestTimeout = math.MaxInt32
+
+var plainJID = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// locate sets the variables that job_find.sh needs.
+func locate(ref host.JobRef) string {
+	inHome := ""
+	if ref.Dir == "~" || strings.HasPrefix(ref.Dir, "~/") {
+		inHome = "1"
+	}
+	return fmt.Sprintf("ph_jid=%s ph_in_home=%s; set -- %s; ph_wanted=$1\n", host.Quote(ref.JID), inHome, host.QuoteExpanding(ref.Dir))
 }
-func (h *Host) JobStatus(context.Context, host.JobRef) (host.JobStatus, error) {
-	return host.JobStatus{}, errors.ErrUnsupported
+
+func jobCommand(ref host.JobRef, script string) host.Command {
+	return host.Command{Script: findJobScript + locate(ref) + script, Probe: true}
 }
-func (h *Host) CancelJob(context.Context, host.JobRef) error { return errors.ErrUnsupported }
-func (h *Host) RemoveJob(context.Context, host.JobRef) (string, error) {
-	return "", errors.ErrUnsupported
+
+// Launch implements host.Host.
+func (h *Host) Launch(ctx context.Context, job host.Job) (host.Launched, error) {
+	script, err := h.prepareLaunch(ctx, job)
+	if err != nil {
+		return host.Launched{}, err
+	}
+	// It is no probe, since without setsid the supervisor stays in the shell's group. Yet it must not be cut short.
+	cmd := jobCommand(job.Ref, script)
+	cmd.Probe = false
+	req, err := newRequest(cmd, nil)
+	if err != nil {
+		return host.Launched{}, err
+	}
+	req.killable = false
+	out, err := h.run(ctx, req)
+	answer, err := checked("launching the job", out, err)
+	if err != nil {
+		return host.Launched{}, err
+	}
+	digits, resultsFile, _ := strings.Cut(string(answer), " ")
+	pid, err := strconv.Atoi(digits)
+	if err != nil {
+		return host.Launched{}, fmt.Errorf("%w: %q", errGarbled, answer)
+	}
+	return host.Launched{ResultsFile: resultsFile, SupervisorPID: pid}, nil
 }
-func (h *Host) JobOutput(context.Context, host.JobRef, bool, io.Writer) error {
-	return errors.ErrUnsupported
+
+// prepareLaunch sends ahead what is large, and returns the script that does the rest.
+func (h *Host) prepareLaunch(ctx context.Context, job host.Job) (string, error) {
+	if !plainJID.MatchString(job.Ref.JID) {
+		return "", fmt.Errorf("%q cannot be the ID of a job", job.Ref.JID)
+	}
+	if job.Command.Stdout != nil {
+		return "", errors.New("a job's output cannot be streamed to the engine")
+	}
+	body, err := commandBody(job.Command)
+	if err != nil {
+		return "", err
+	}
+	tmp, err := h.stage(ctx, job.Command)
+	if err != nil {
+		return "", err
+	}
+	if body, tmp, err = h.withJobInput(ctx, job.Command, body, tmp); err != nil {
+		return "", err
+	}
+	attach, keep, cleanUp := "ph_attach() { :; }\n", "", ""
+	if tmp != nil {
+		attach = tmpScript + "ph_attach() { " + tmp.fill() + "; }\n"
+		if tmp.keep {
+			keep = "1"
+		}
+		if tmp.exists {
+			cleanUp = `[ "$ph_claimed" ] || ph_remove_tmp ` + tmp.name
+		}
+	}
+	supervisor := "{ ph_memo=" + base64.StdEncoding.EncodeToString(job.Memo) + "\n" + killScript + superviseScript + "}\n"
+	command := "{ echo $$ >&7; exec 7>&- </dev/null; playhook_tmp=$1\n" + body + "}\n"
+	seconds := int(min(max(math.Ceil(job.Timeout.Seconds()), 1), longestTimeout))
+	return fmt.Sprintf("%s%sph_print_supervisor() { %s; }\nph_print_command() { %s; }\nph_shell=%s ph_timeout=%d ph_keep=%s\nph_launch\n%s",
+		launchScript, attach, printBytes([]byte(supervisor)), printBytes([]byte(command)), host.Quote(h.config.Shell), seconds, keep, cleanUp), nil
+}
+
+// withJobInput feeds a job from its own script, so that its input is on no disk, unless it is too large for that.
+func (h *Host) withJobInput(ctx context.Context, cmd host.Command, body string, tmp *tmpFolder) (string, *tmpFolder, error) {
+	if cmd.Stdin == nil {
+		return body, tmp, nil
+	}
+	if cmd.StdinSize <= maxInline {
+		input, err := io.ReadAll(&sizedReader{cmd.Stdin, cmd.StdinSize})
+		return printBytes(input) + " 2>/dev/null | (" + body + ")\n", tmp, err
+	}
+	if tmp == nil {
+		tmp = newTmpFolder(false)
+	}
+	err := h.upload(ctx, tmp, host.Attachment{Name: ".input"}, cmd.Stdin, cmd.StdinSize)
+	return `exec <"$playhook_tmp/.input"` + "\n" + body, tmp, err
+}
+
+// CancelJob implements host.Host.
+func (h *Host) CancelJob(ctx context.Context, ref host.JobRef) error {
+	_, err := h.succeed(ctx, "canceling the job", jobCommand(ref, controlScript+"ph_cancel"))
+	return err
+}
+
+// RemoveJob implements host.Host.
+func (h *Host) RemoveJob(ctx context.Context, ref host.JobRef) (string, error) {
+	resultsFile, err := h.succeed(ctx, "removing the job", jobCommand(ref, controlScript+"ph_remove"))
+	return string(resultsFile), err
+}
+
+// JobOutput implements host.Host.
+func (h *Host) JobOutput(ctx context.Context, ref host.JobRef, follow bool, w io.Writer) error {
+	cmd := jobCommand(ref, controlScript+"ph_print_output ''")
+	if follow {
+		// This can take hours, for which the kept shell cannot be spared.
+		h = New(h.config)
+		defer h.Close()
+		cmd = jobCommand(ref, controlScript+"ph_print_output follow")
+		cmd.Probe = false
+	}
+	cmd.Stdout = w
+	_, err := h.succeed(ctx, "reading the job's output", cmd)
+	return err
 }

@@ -1,15 +1,12 @@
 package posix
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/playhook/playhook/executor/internal/host"
 )
@@ -25,6 +22,11 @@ type request struct {
 	text string
 	// stream, unless nil, follows when the shell has asked for it.
 	stream io.Reader
+	// stdout, unless nil, gets the output.
+	stdout io.Writer
+	tmp    *tmpFolder
+	// killable means that it is killed if its caller gives up. Otherwise it runs on, unheard.
+	killable bool
 }
 
 func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
@@ -54,7 +56,8 @@ func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
 		}
 		body = printBytes(input) + " 2>/dev/null | " + body
 	}
-	return request{"{ " + body + "\nph_note_status $?; " + reply + "; }\n", stream}, nil
+	text := "{ " + body + "\nph_note_status $?; " + reply + "; }\n"
+	return request{text: text, stream: stream, stdout: cmd.Stdout, tmp: tmp, killable: !cmd.Probe}, nil
 }
 
 // commandBody is the text that runs cmd in a subshell that is there for it alone.
@@ -124,65 +127,3 @@ type inputError struct{ err error }
 
 func (e *inputError) Error() string { return "reading the command's input: " + e.err.Error() }
 func (e *inputError) Unwrap() error { return e.err }
-
-// tmpFolder is the folder of one command's attachments.
-type tmpFolder struct {
-	name string
-	// files are those that are not on the host yet.
-	files      []host.Attachment
-	executable bool
-	keep       bool
-	exists     bool
-}
-
-func newTmpFolder(cmd host.Command) (*tmpFolder, error) {
-	tmp := &tmpFolder{
-		name:  fmt.Sprintf("ansible-tmp-%d-%s", time.Now().Unix(), rand.Text()),
-		files: slices.Clone(cmd.Attachments),
-		keep:  cmd.KeepAttachments,
-	}
-	for _, file := range tmp.files {
-		if file.Name == "" || file.Name == "." || file.Name == ".." || strings.ContainsAny(file.Name, "/\x00") {
-			return nil, fmt.Errorf("%q cannot be the name of an attachment", file.Name)
-		}
-		tmp.executable = tmp.executable || file.Executable
-	}
-	return tmp, nil
-}
-
-// open is a command that sets playhook_tmp, and makes the folder if need be. It needs tmpScript.
-func (t *tmpFolder) open() string {
-	switch {
-	case t.exists:
-		return "ph_find_tmp " + t.name
-	case t.executable:
-		return "ph_make_executable_tmp " + t.name
-	}
-	return "ph_make_tmp " + t.name
-}
-
-// fill is a command that opens the folder and writes the remaining files.
-func (t *tmpFolder) fill() string {
-	steps := []string{t.open()}
-	for _, file := range t.files {
-		steps = append(steps, storeFile(printBytes(file.Data), file))
-	}
-	return strings.Join(steps, " && ")
-}
-
-func (t *tmpFolder) around(body string) string {
-	text := tmpScript + t.fill() + " && (" + body + ")\n"
-	if t.keep {
-		return text
-	}
-	return text + "ph_status=$?; ph_remove_tmp " + t.name + "; exit $ph_status\n"
-}
-
-// storeFile is a command that keeps what source prints as file.
-func storeFile(source string, file host.Attachment) string {
-	where := `"$playhook_tmp"/` + host.Quote(file.Name)
-	if file.Executable {
-		return source + " >" + where + " && chmod 700 " + where
-	}
-	return source + " >" + where
-}

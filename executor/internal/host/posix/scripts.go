@@ -12,6 +12,13 @@ var (
 	shellScript = loadScript("shell.sh")
 	tmpScript   = loadScript("tmp.sh")
 	killScript  = loadScript("kill.sh")
+
+	findJobScript   = loadScript("job_find.sh")
+	launchScript    = loadScript("job_launch.sh")
+	superviseScript = loadScript("job_supervise.sh")
+	statusScript    = loadScript("job_status.sh")
+	controlScript   = loadScript("job_control.sh")
+	watchScript     = loadScript("job_watch.sh")
 )
 
 // loadScript drops comments and indentation, since bash reads its input a byte at a time.

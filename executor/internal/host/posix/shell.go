@@ -70,13 +70,16 @@ func (s *shell) usable() bool {
 	return false
 }
 
-// send needs no error: a session that cannot be written to also ends its output.
+// write needs no error: a session that cannot be written to also ends its output.
+func (s *shell) write(text string) { _, _ = io.WriteString(s.stdin, text) }
+
+// send is write without the wait. Nothing more may be sent before the shell has answered.
 func (s *shell) send(text string) {
 	if len(text) <= maxDirectWrite {
-		_, _ = io.WriteString(s.stdin, text)
-		return
+		s.write(text)
+	} else {
+		go s.write(text)
 	}
-	go func() { _, _ = io.WriteString(s.stdin, text) }()
 }
 
 // greet loads the shell's functions, and skips whatever the login has printed.

@@ -1,0 +1,196 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/playhook/playhook/executor/internal/host/sshpool"
+)
+
+const (
+	defaultTimeout        = 10 * time.Second
+	defaultKeepAlive      = 10 * time.Second
+	defaultKeepAliveCount = 3
+	maxJumps              = 8
+)
+
+// router works out the hops to a target, and what each may be offered.
+type router struct {
+	pool   *Pool
+	target Target
+	access Access
+	jumps  int
+}
+
+// hop is an endpoint, with the credentials that it may be offered.
+type hop struct {
+	*sshpool.Endpoint
+	credentials []Credential
+	// vouched means that the way to it leads only through machines that a credential names.
+	vouched bool
+}
+
+func (r *router) route(ctx context.Context) (hop, error) {
+	t := r.target
+	o := r.newOptions(t.Host, t.User, t.Port)
+	for line := range strings.Lines(t.Options) {
+		if keyword, text := splitOption(line); keyword == "proxycommand" || keyword == "proxyjump" {
+			o.addProxy(keyword, text)
+		} else {
+			o.add(keyword, text)
+		}
+	}
+	return r.hop(ctx, o, true)
+}
+
+func (r *router) newOptions(alias, user string, port int) *options {
+	o := &options{alias: alias, dir: r.target.Dir, values: map[string][]string{}}
+	if user != "" {
+		o.add("user", user)
+	}
+	if port != 0 {
+		o.add("port", strconv.Itoa(port))
+	}
+	return o
+}
+
+func (r *router) hop(ctx context.Context, o *options, last bool) (hop, error) {
+	if err := o.readConfigs(ctx, r.access.Controller && r.access.UserSSHConfig); err != nil {
+		return hop{}, err
+	}
+	h := hop{Endpoint: r.endpoint(o), vouched: true}
+	if o.on("proxyjump") {
+		via, err := r.jumpHost(ctx, o)
+		if err != nil {
+			return hop{}, err
+		}
+		h.Via = via.Endpoint
+		h.vouched = via.vouched && slices.ContainsFunc(via.credentials, func(c Credential) bool { return len(c.Hosts) > 0 })
+	}
+	r.chooseCredentials(ctx, &h)
+	var err error
+	if h.Login, err = r.login(o, h, last); err != nil {
+		return hop{}, err
+	}
+	h.HostKeys, err = r.hostKeys(o)
+	return h, cmp.Or(o.err, err)
+}
+
+func (r *router) endpoint(o *options) *sshpool.Endpoint {
+	defaults, secure, insecure := sshpool.DefaultAlgorithms(), ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
+	e := &sshpool.Endpoint{
+		Host: o.host(), Port: o.port(), User: o.user(),
+		Network:        "tcp" + map[string]string{"inet": "4", "inet6": "6"}[o.text("addressfamily")],
+		Timeout:        o.duration("connecttimeout", defaultTimeout),
+		KeepAlive:      o.duration("serveraliveinterval", defaultKeepAlive),
+		KeepAliveCount: o.number("serveralivecountmax", defaultKeepAliveCount, maxSeconds),
+		Algorithms: ssh.Algorithms{
+			KeyExchanges: o.algorithms("kexalgorithms", defaults.KeyExchanges, slices.Concat(secure.KeyExchanges, insecure.KeyExchanges)),
+			Ciphers:      o.algorithms("ciphers", defaults.Ciphers, slices.Concat(secure.Ciphers, insecure.Ciphers)),
+			MACs:         o.algorithms("macs", defaults.MACs, slices.Concat(secure.MACs, insecure.MACs)),
+			HostKeys:     o.algorithms("hostkeyalgorithms", defaults.HostKeys, slices.Concat(defaults.HostKeys, secure.HostKeys)),
+		},
+	}
+	for _, line := range o.values["setenv"] {
+		e.Env = append(e.Env, words(line)...)
+	}
+	if !r.access.Controller {
+		return e
+	}
+	if o.on("proxycommand") {
+		e.ProxyCommand, e.ProxyDir = o.command(o.raw("proxycommand")), o.dir
+	}
+	if o.on("forwardagent") {
+		e.ForwardAgent = agentSocket(o)
+	}
+	e.Env = append(e.Env, sentEnvironment(o)...)
+	return e
+}
+
+func sentEnvironment(o *options) (sent []string) {
+	patterns := strings.Fields(strings.Join(o.values["sendenv"], " "))
+	for _, setting := range os.Environ() {
+		name, _, _ := strings.Cut(setting, "=")
+		if slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched }) {
+			sent = append(sent, setting)
+		}
+	}
+	return sent
+}
+
+// jumpHost resolves the last host of a ProxyJump list, which is itself reached through the ones before it.
+func (r *router) jumpHost(ctx context.Context, behind *options) (hop, error) {
+	if r.jumps++; r.jumps > maxJumps {
+		return hop{}, fmt.Errorf("ProxyJump leads through more than %d hosts, or in a circle", maxJumps)
+	}
+	list := behind.expand(behind.text("proxyjump"))
+	comma := strings.LastIndexByte(list, ',')
+	user, name, port, err := splitJump(list[comma+1:])
+	if err != nil {
+		return hop{}, fmt.Errorf("ProxyJump %s: %w", list, err)
+	}
+	o := r.newOptions(name, user, port)
+	if comma >= 0 {
+		o.add("proxyjump", list[:comma])
+	}
+	for _, keyword := range []string{configFileOption, "connecttimeout"} {
+		o.values[keyword] = behind.values[keyword]
+	}
+	return r.hop(ctx, o, false)
+}
+
+// splitJump reads [ssh://][user@]host[:port].
+func splitJump(jump string) (user, name string, port int, err error) {
+	name = strings.TrimPrefix(strings.TrimSpace(jump), "ssh://")
+	if at := strings.LastIndexByte(name, '@'); at >= 0 {
+		user, name = name[:at], name[at+1:]
+	}
+	if bare, digits, err := net.SplitHostPort(name); err == nil {
+		if port, err = strconv.Atoi(digits); err != nil {
+			return "", "", 0, fmt.Errorf("%q is not a port", digits)
+		}
+		name = bare
+	}
+	if name = strings.Trim(name, "[]"); name == "" {
+		return "", "", 0, errors.New("a host's name is missing")
+	}
+	return user, name, port, nil
+}
+
+// chooseCredentials applies each credential's Hosts. Where that takes the host's addresses, only those that pass are dialled.
+func (r *router) chooseCredentials(ctx context.Context, h *hop) {
+	var resolved []netip.Addr
+	for _, c := range r.access.Credentials {
+		// A jump host of the run's own choosing could pose as any address.
+		if len(c.Hosts) > 0 && !h.vouched && !r.access.Controller {
+			continue
+		}
+		if c.covers(h.Host) {
+			h.credentials = append(h.credentials, c)
+			continue
+		}
+		if h.Via != nil || h.ProxyCommand != "" || !slices.ContainsFunc(c.Hosts, isAddressPattern) {
+			continue
+		}
+		if resolved == nil {
+			// A name that does not resolve is covered by no address.
+			resolved, _ = net.DefaultResolver.LookupNetIP(ctx, "ip", h.Host)
+		}
+		covered := slices.DeleteFunc(slices.Clone(resolved), func(a netip.Addr) bool { return !c.covers(a.Unmap().String()) })
+		if len(covered) > 0 {
+			h.credentials, h.Addresses, resolved = append(h.credentials, c), covered, covered
+		}
+	}
+}

@@ -1,0 +1,210 @@
+package sshpool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+)
+
+// loginTime bounds the key exchange and the login, once the server has spoken.
+const loginTime = time.Minute
+
+// Ed25519 comes first because it is the cheapest for both sides.
+var hostKeyAlgorithms = []string{
+	ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
+	ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA,
+}
+
+// DefaultAlgorithms are what an Endpoint that names none offers.
+func DefaultAlgorithms() ssh.Algorithms {
+	var config ssh.Config
+	config.SetDefaults()
+	return ssh.Algorithms{KeyExchanges: config.KeyExchanges, Ciphers: config.Ciphers, MACs: config.MACs, HostKeys: slices.Clone(hostKeyAlgorithms)}
+}
+
+// refusal is an end of the handshake that is already worded for the user.
+type refusal struct{ error }
+
+func (r *refusal) Unwrap() error { return r.error }
+
+var errDropped = errors.New("the server closed the connection before the key exchange")
+
+// wire is the byte stream under a connection.
+type wire struct {
+	net.Conn
+	reads  atomic.Int64
+	broken atomic.Bool
+}
+
+func (w *wire) Read(buffer []byte) (int, error) {
+	n, err := w.Conn.Read(buffer)
+	if n > 0 {
+		w.reads.Add(1)
+	}
+	if err != nil && !errors.Is(err, net.ErrClosed) {
+		w.broken.Store(true)
+	}
+	return n, err
+}
+
+// dial tries again while the server drops newcomers, as sshd does past MaxStartups.
+func (p *Pool) dial(ctx context.Context, e *Endpoint) (*conn, error) {
+	giveUp := time.Now().Add(e.Timeout)
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		c, err := p.dialOnce(ctx, e)
+		if !errors.Is(err, errDropped) || e.ProxyCommand != "" || time.Now().After(giveUp) {
+			return c, err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+func (p *Pool) dialOnce(ctx context.Context, e *Endpoint) (*conn, error) {
+	c := &conn{wire: &wire{}}
+	var err error
+	switch {
+	case e.Via != nil:
+		c.wire.Conn, c.via, err = p.tunnel(ctx, e)
+	case e.ProxyCommand != "":
+		c.wire.Conn, err = startProxy(e)
+	default:
+		c.wire.Conn, err = dialTCP(ctx, e)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err = c.handshake(ctx, e); err == nil && e.ForwardAgent != "" {
+		err = agent.ForwardToRemote(c.client, e.ForwardAgent)
+	}
+	if err != nil {
+		_ = c.wire.Close()
+		p.release(c.via, tunnelUse)
+		if proxy, ok := c.wire.Conn.(*proxyConn); ok {
+			err = proxy.explain(err)
+		}
+		return nil, err
+	}
+	return c, nil
+}
+
+func dialTCP(ctx context.Context, e *Endpoint) (conn net.Conn, err error) {
+	dialer := net.Dialer{Timeout: e.Timeout}
+	if len(e.Addresses) == 0 {
+		return dialer.DialContext(ctx, e.Network, e.address())
+	}
+	for _, address := range e.Addresses {
+		if conn, err = dialer.DialContext(ctx, e.Network, netip.AddrPortFrom(address, uint16(e.Port)).String()); err == nil {
+			break
+		}
+	}
+	return conn, err
+}
+
+func (p *Pool) tunnel(ctx context.Context, e *Endpoint) (tunnel net.Conn, via *conn, err error) {
+	err = p.use(ctx, e.Via, tunnelUse, func(c *conn) error {
+		if err := c.verify(ctx, e.Via); err != nil {
+			return err
+		}
+		waiting, cancel := context.WithTimeout(ctx, e.Timeout)
+		defer cancel()
+		via = c
+		tunnel, err = c.client.DialContext(waiting, "tcp", e.address())
+		if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused || errors.Is(err, context.DeadlineExceeded) {
+			return &refusal{fmt.Errorf("it cannot reach %s: %w", e.address(), err)}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("jump host %s: %w", e.Via, err)
+	}
+	return tunnel, via, nil
+}
+
+func (c *conn) handshake(ctx context.Context, e *Endpoint) error {
+	algorithms, err := offeredHostKeyAlgorithms(ctx, e)
+	if err != nil {
+		return err
+	}
+	login := newAuthenticator(e.Login)
+	defer login.close()
+	config := &ssh.ClientConfig{
+		Config:            ssh.Config{KeyExchanges: e.Algorithms.KeyExchanges, Ciphers: e.Algorithms.Ciphers, MACs: e.Algorithms.MACs},
+		User:              e.User,
+		AuthCallback:      login.next,
+		HostKeyAlgorithms: algorithms,
+		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return c.meetHostKey(ctx, e, key) },
+	}
+
+	// Tunnels and proxies have no deadlines, so time is enforced by closing.
+	limited, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	defer time.AfterFunc(e.Timeout, func() {
+		if c.wire.reads.Load() == 0 {
+			giveUp(fmt.Errorf("timed out after %s waiting for the server to speak", e.Timeout))
+		}
+	}).Stop()
+	defer time.AfterFunc(e.Timeout+loginTime, func() { giveUp(errors.New("timed out during the login")) }).Stop()
+	keep := context.AfterFunc(limited, func() { _ = c.wire.Close() })
+
+	established, channels, requests, err := ssh.NewClientConn(c.wire, e.address(), config)
+	if !keep() {
+		return context.Cause(limited)
+	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused
+	}
+	if _, mismatch := errors.AsType[*ssh.AlgorithmNegotiationError](err); err != nil && !mismatch && c.hostKey.Load() == nil && c.droppedBy(err) {
+		return errDropped
+	}
+	if err != nil {
+		return err
+	}
+	c.client, c.label = ssh.NewClient(established, channels, requests), login.lastLabel
+	return nil
+}
+
+func (c *conn) droppedBy(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || c.wire.broken.Load()
+}
+
+// meetHostKey is called again at each later key exchange, when ctx is long over.
+func (c *conn) meetHostKey(ctx context.Context, e *Endpoint, key ssh.PublicKey) error {
+	if first := c.hostKey.Load(); first != nil {
+		if !slices.Equal((*first).Marshal(), key.Marshal()) {
+			return errors.New("the host key changed during the connection")
+		}
+		return nil
+	}
+	if err := e.HostKeys.Verify(ctx, key); err != nil {
+		return &refusal{err}
+	}
+	c.hostKey.Store(&key)
+	return nil
+}
+
+// offeredHostKeyAlgorithms puts the known ones first, or a server with several keys would seem to have changed its key.
+func offeredHostKeyAlgorithms(ctx context.Context, e *Endpoint) ([]string, error) {
+	known, err := e.HostKeys.Algorithms(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.Algorithms.HostKeys == nil {
+		return slices.Concat(known, hostKeyAlgorithms), nil
+	}
+	known = slices.DeleteFunc(known, func(name string) bool { return !slices.Contains(e.Algorithms.HostKeys, name) })
+	return slices.Concat(known, e.Algorithms.HostKeys), nil
+}

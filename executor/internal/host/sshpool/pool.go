@@ -1,0 +1,240 @@
+package sshpool
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+const (
+	// maxSessions is sshd's default. A server with a lower limit shows it by refusing.
+	maxSessions = 10
+	// fullTime is how long a connection that refused a session is not asked for another.
+	fullTime = 2 * time.Second
+	// idleTime is how long an unused connection is kept.
+	idleTime = 5 * time.Minute
+)
+
+var errClosed = errors.New("the connection pool is closed")
+
+// Pool holds connections. It is safe for concurrent use.
+type Pool struct {
+	// life ends when the pool is closed.
+	life context.Context
+	end  context.CancelCauseFunc
+
+	mu    sync.Mutex
+	conns map[identity][]*conn
+	dials map[identity]*dialing
+}
+
+// conn is one logged-in connection.
+type conn struct {
+	id      identity
+	client  *ssh.Client
+	wire    *wire
+	via     *conn
+	hostKey atomic.Pointer[ssh.PublicKey]
+	// label is that of the key or password that logged in.
+	label string
+
+	// These belong to Pool.mu.
+	users     [2]int
+	idleSince time.Time
+	fullUntil time.Time
+	retired   bool
+}
+
+// purpose is what a connection is used for. Only sessions count against the server's limit.
+type purpose int
+
+const (
+	sessionUse purpose = iota
+	tunnelUse
+)
+
+// dialing is a dial in progress. There is one at a time for an endpoint, which spares the server's MaxStartups.
+type dialing struct {
+	done chan struct{}
+	conn *conn
+	err  error
+}
+
+// New makes an empty pool.
+func New() *Pool {
+	p := &Pool{conns: map[identity][]*conn{}, dials: map[identity]*dialing{}}
+	p.life, p.end = context.WithCancelCause(context.Background())
+	return p
+}
+
+// Close ends all connections.
+func (p *Pool) Close() { p.end(errClosed) }
+
+// errFull means that a connection takes no more sessions for now.
+var errFull = errors.New("the server refuses to open a session")
+
+// use calls start with connections until it succeeds, and then the caller must release that connection.
+// A connection that was kept may have died unnoticed, so only a refusal or a new connection's failure is final.
+func (p *Pool) use(ctx context.Context, e *Endpoint, why purpose, start func(*conn) error) error {
+	id := e.identity()
+	for newFailures := 0; ; {
+		c, isNew, err := p.acquire(ctx, e, id, why)
+		if err != nil {
+			return err
+		}
+		if err = start(c); err == nil {
+			return nil
+		}
+		_, final := errors.AsType[*refusal](err)
+		final = final || ctx.Err() != nil
+		p.mu.Lock()
+		shared := c.users[sessionUse] > 1
+		if errors.Is(err, errFull) && shared {
+			c.fullUntil = time.Now().Add(fullTime)
+		} else if !final {
+			c.retired = true
+		}
+		p.mu.Unlock()
+		p.release(c, why)
+		if isNew && !shared {
+			newFailures++
+		}
+		if final || newFailures == 2 {
+			return err
+		}
+	}
+}
+
+func (p *Pool) acquire(ctx context.Context, e *Endpoint, id identity, why purpose) (c *conn, isNew bool, err error) {
+	var dialed *conn
+	for p.life.Err() == nil {
+		p.mu.Lock()
+		for _, c := range p.conns[id] {
+			if !c.retired && (why == tunnelUse || c.users[sessionUse] < maxSessions && time.Now().After(c.fullUntil)) {
+				c.users[why]++
+				p.mu.Unlock()
+				return c, c == dialed, nil
+			}
+		}
+		if dialed != nil && !slices.Contains(p.conns[id], dialed) && !dialed.retired {
+			p.mu.Unlock()
+			return nil, false, errors.New("the server closed the connection right after the login")
+		}
+		d := p.dials[id]
+		if d == nil {
+			d = &dialing{done: make(chan struct{})}
+			p.dials[id] = d
+			go p.runDial(d, e, id)
+		}
+		p.mu.Unlock()
+		select {
+		case <-d.done:
+		case <-ctx.Done():
+			return nil, false, context.Cause(ctx)
+		}
+		if dialed = d.conn; d.err != nil {
+			return nil, false, d.err
+		}
+	}
+	return nil, false, errClosed
+}
+
+// runDial does not end with its first caller's context, since others may wait for it.
+func (p *Pool) runDial(d *dialing, e *Endpoint, id identity) {
+	d.conn, d.err = p.dial(p.life, e)
+	p.mu.Lock()
+	delete(p.dials, id)
+	if c := d.conn; c != nil {
+		c.id, c.idleSince = id, time.Now()
+		p.conns[id] = append(p.conns[id], c)
+		go p.tend(c, e.KeepAlive, e.KeepAliveCount)
+	}
+	p.mu.Unlock()
+	close(d.done)
+}
+
+func (p *Pool) release(c *conn, why purpose) {
+	if c == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c.users[why]--
+	c.idleSince = time.Now()
+	c.closeIfSpent()
+}
+
+func (c *conn) unused() bool { return c.users == [2]int{} }
+
+func (c *conn) closeIfSpent() {
+	if c.retired && c.unused() {
+		go c.client.Close()
+	}
+}
+
+// retire keeps the present connections to an endpoint from new sessions.
+func (p *Pool) retire(e *Endpoint) {
+	id := e.identity()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range p.conns[id] {
+		c.retired = true
+		c.closeIfSpent()
+	}
+}
+
+// tend probes a quiet connection, closes a dead or idle one, and forgets it when it has ended.
+func (p *Pool) tend(c *conn, interval time.Duration, patience int) {
+	defer context.AfterFunc(p.life, func() { _ = c.client.Close() })()
+	ended := make(chan struct{})
+	go func() {
+		_ = c.client.Wait()
+		close(ended)
+	}()
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for reads, silences := int64(0), 0; ; {
+		select {
+		case <-ended:
+			p.forget(c)
+			return
+		case <-ticker.C:
+		}
+		if now := c.wire.reads.Load(); now != reads {
+			reads, silences = now, 0
+		} else if silences++; silences >= patience {
+			_ = c.client.Close()
+			continue
+		}
+		go func() { _, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) }()
+		p.mu.Lock()
+		c.retired = c.retired || c.unused() && time.Since(c.idleSince) > idleTime
+		c.closeIfSpent()
+		p.mu.Unlock()
+	}
+}
+
+func (p *Pool) forget(c *conn) {
+	_ = c.wire.Close()
+	p.mu.Lock()
+	if p.conns[c.id] = slices.DeleteFunc(p.conns[c.id], func(other *conn) bool { return other == c }); len(p.conns[c.id]) == 0 {
+		delete(p.conns, c.id)
+	}
+	p.mu.Unlock()
+	p.release(c.via, tunnelUse)
+}
+
+// verify checks the keys of a kept connection's hops again, since a pin may have changed.
+func (c *conn) verify(ctx context.Context, e *Endpoint) error {
+	for ; c != nil; c, e = c.via, e.Via {
+		if err := e.HostKeys.Verify(ctx, *c.hostKey.Load()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
