@@ -7,10 +7,13 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/hostscript"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
 )
 
 //go:embed account.sh
-var functions string
+var source string
+
+var functions = remotefile.Compact(source)
 
 // Modules lists the package's modules.
 func Modules() []*module.Module {

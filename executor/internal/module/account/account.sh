@@ -20,9 +20,9 @@ lookup() {
 report_tools() {
   [ -d /proc/sys/kernel ] || return 0
   if has useradd; then
-    put tools shadow
+    emit tools shadow
   elif has adduser && has busybox; then
-    put tools busybox
+    emit tools busybox
   fi
 }
 
@@ -41,13 +41,13 @@ find_user() {
 
 report_user() {
   find_user "$1"
-  put passwd "$account"
+  emit passwd "$account"
   flag home_exists test -e "$home"
-  put login "${SUDO_USER:-${DOAS_USER:-${USER-}}}"
+  emit login "${SUDO_USER:-${DOAS_USER:-${USER-}}}"
 }
 
 report_home() {
-  put home "$1"
+  emit home "$1"
   flag new_home_exists test -e "$1"
 }
 
@@ -62,7 +62,7 @@ find_key() {
 report_key() {
   find_key "$1"
   [ -n "$account" ] && [ -e "$key" ] || return 0
-  put key_file "$key"
+  emit key_file "$key"
   field fingerprint
   ssh-keygen -l -f "$key" 2>&1
   field public_key
@@ -112,7 +112,7 @@ make_key() {
   if [ ! -d "${key%/*}" ]; then
     mkdir -m 700 -- "${key%/*}" && chown "$uid:$gid" "${key%/*}" || return
   fi
-  # The user owns the folder, and could put a link where root is about to write.
+  # The user owns the folder, and could emit a link where root is about to write.
   scratch=$(mktemp -d) || return
   trap 'rm -rf "$scratch"' EXIT
   set -- ssh-keygen -q "$@" -C "$comment" -f "$scratch/key"

@@ -130,7 +130,7 @@ func userObserver(args module.Args) *hostscript.Script {
 		script.Step("report_home", hostscript.Path(args.String("home")))
 	}
 	if args.Given("shell") {
-		script.Step("put", "shell", hostscript.Path(args.String("shell")))
+		script.Step("emit", "shell", hostscript.Path(args.String("shell")))
 	}
 	if args.Given("group") {
 		script.Step("report_entries", "group", args.String("group"))

@@ -4,12 +4,12 @@ PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
 
 # field NAME starts a field of the report: what is printed next is its value.
 field() { printf '\000%s\000' "$1"; }
-put() { printf '\000%s\000%s' "$1" "${2-}"; }
+emit() { printf '\000%s\000%s' "$1" "${2-}"; }
 # flag NAME COMMAND... reports NAME if the command succeeds.
 flag() {
   flag_name=$1
   shift
-  if "$@" >/dev/null 2>&1; then put "$flag_name"; fi
+  if "$@" >/dev/null 2>&1; then emit "$flag_name"; fi
 }
 has() { command -v "$1" >/dev/null 2>&1; }
 fail() {

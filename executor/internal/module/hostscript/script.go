@@ -5,39 +5,24 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
 )
 
 //go:embed prelude.sh
-var prelude string
+var preludeSource string
+
+var prelude = remotefile.Compact(preludeSource)
 
 // Word is shell text that stands for one word, and is not quoted again.
 type Word string
 
-var (
-	homePrefix = regexp.MustCompile(`^~[A-Za-z0-9_.-]*(/|$)`)
-	variable   = regexp.MustCompile(`\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}`)
-)
-
-// Path is a path whose ~ and $NAME the host expands. An unset variable stays as it was written.
-func Path(path string) Word {
-	word := homePrefix.FindString(path)
-	path = path[len(word):]
-	for {
-		at := variable.FindStringIndex(path)
-		if at == nil {
-			return Word(word + host.Quote(path))
-		}
-		name := strings.Trim(path[at[0]:at[1]], "${}")
-		word += host.Quote(path[:at[0]]) + `"${` + name + `-\$` + name + `}"`
-		path = path[at[1]:]
-	}
-}
+// Path is a path whose ~ and $NAME the host expands.
+func Path(path string) Word { return Word(remotefile.Expanding(path)) }
 
 // Script is a list of steps, which stops at the first that fails.
 type Script struct {
@@ -93,6 +78,12 @@ func (s *Script) WithInput(input string) *host.Command {
 // Observe runs a script that is quick and changes nothing. If it fails, so does the task.
 func (s *Script) Observe(ctx context.Context, on host.Host) (Report, error) {
 	return Run(ctx, on, host.Command{Script: s.Text(), Probe: true})
+}
+
+// Ask makes the script one question of a probe. The function that it returns gives the answer, once that has run.
+func (s *Script) Ask(probe *remotefile.Probe) func() Report {
+	printed := probe.Script(s.Text())
+	return func() Report { return Parse(*printed) }
 }
 
 // Run runs a command for its report. If it fails, so does the task.
