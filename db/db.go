@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 
 	"github.com/jmoiron/sqlx"
@@ -98,7 +99,13 @@ func (d *DB) Ready(ctx context.Context) error {
 	if !d.writer.failing.Load() {
 		return nil
 	}
-	return d.write(ctx, func(tx *txn) error { return tx.set("probe", newID("probe")) })
+	// A small write might fit in the room that the store has already.
+	return d.write(ctx, func(tx *txn) error {
+		if err := tx.set("probe", strings.Repeat("?", minFreeSpace)); err != nil {
+			return err
+		}
+		return tx.set("probe", newID("probe"))
+	})
 }
 
 // setting returns "" for one that was never set.

@@ -14,7 +14,9 @@ const (
 
 // prunable selects the runs that settled before a time, and that nothing needs any more.
 const prunable = `settled_at IS NOT NULL AND settled_at < ?
-	AND NOT EXISTS (SELECT 1 FROM jobs WHERE run_id = runs.id AND remove_at IS NOT NULL)`
+	AND NOT EXISTS (SELECT 1 FROM jobs WHERE run_id = runs.id AND remove_at IS NOT NULL)
+	AND NOT EXISTS (SELECT 1 FROM webhook_cursors WHERE run_id = runs.id)
+	AND NOT EXISTS (SELECT 1 FROM deliveries WHERE run_id = runs.id AND status = 'pending')`
 
 // Prune removes the runs that settled before a time, with their events, jobs and deliveries, and returns how many.
 // It spares those with undelivered events, or with job files still to be removed from a host.

@@ -65,7 +65,7 @@ func (c *custody) attempt(ctx context.Context, run *db.Run, crashes int) {
 	r := c.runner
 	ctx, cancel := withTimeout(ctx, run)
 	defer cancel()
-	c.log.Info("run started", "resumed", c.lease.Fence > 1)
+	c.log.Info("run started", "resumed", c.resumed)
 	outcome, err := executor.Outcome{Canceled: true}, error(nil)
 	// Past the limit, even replaying the journal for the recap has crashed.
 	if crashes <= maxCrashes {

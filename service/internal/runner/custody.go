@@ -19,6 +19,8 @@ type custody struct {
 	worker *worker
 	// lease is nil until the run has started. It is set under the runner's lock.
 	lease *db.Lease
+	// resumed says that the run had started before this custody.
+	resumed bool
 
 	// ctx ends when the runner stops or the lease is lost, always with ErrSuspended.
 	ctx     context.Context
@@ -78,7 +80,7 @@ func (c *custody) fail(what string, err error) {
 func (c *custody) begin(lease *db.Lease, fresh *db.Run) {
 	r := c.runner
 	r.mu.Lock()
-	c.lease = lease
+	c.lease, c.resumed = lease, fresh == nil
 	r.mu.Unlock()
 	runCtx, cancelRun := context.WithCancelCause(c.ctx)
 	attemptOver, stopMayGoOn := c.working.begin(), r.busy.begin()

@@ -72,7 +72,7 @@ func (j *journal) close() error {
 
 func (j *journal) Records(context.Context) ([]executor.Record, error) {
 	c := j.custody
-	if c.lease.Fence == 1 {
+	if !c.resumed {
 		return nil, nil
 	}
 	// A run that is canceled is replayed all the same, for its recap.
@@ -140,7 +140,7 @@ func (j *journal) confirmLease(ctx context.Context, checked time.Time) error {
 
 func (j *journal) AwaitJob(ctx context.Context, jobID string) ([]byte, error) {
 	c := j.custody
-	if c.lease.Fence > 1 {
+	if c.resumed {
 		j.noteProgress()
 	}
 	// The job's start may still be queued.
