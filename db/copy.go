@@ -162,7 +162,7 @@ func copyTables(from, to querier, tables []string) error {
 }
 
 func copyTable(from, to querier, table string) error {
-	rows, err := from.on.QueryxContext(from.ctx, `SELECT * FROM `+table)
+	rows, err := from.rows(`SELECT * FROM ` + table)
 	if err != nil {
 		return err
 	}

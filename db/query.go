@@ -7,11 +7,13 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jmoiron/sqlx"
 )
 
@@ -26,19 +28,19 @@ func (d *DB) read(ctx context.Context) querier { return querier{ctx: ctx, on: d.
 
 // get scans one row into dest, or returns ErrNotFound.
 func (q querier) get(dest any, query string, args ...any) error {
-	return classify(sqlx.GetContext(q.ctx, q.on, dest, q.on.Rebind(query), storable(args)...))
+	return q.try(func() error { return sqlx.GetContext(q.ctx, q.on, dest, q.on.Rebind(query), storable(args)...) })
 }
 
-// all appends every row to the slice that dest points to.
+// all scans every row into the slice that dest points to.
 func (q querier) all(dest any, query string, args ...any) error {
-	return classify(sqlx.SelectContext(q.ctx, q.on, dest, q.on.Rebind(query), storable(args)...))
+	return q.try(func() error { return sqlx.SelectContext(q.ctx, q.on, dest, q.on.Rebind(query), storable(args)...) })
 }
 
 // each calls visit for one row at a time, until it returns false. Visit must not use q.
 func each[T any](q querier, visit func(*T) bool, query string, args ...any) error {
-	rows, err := q.on.QueryxContext(q.ctx, q.on.Rebind(query), storable(args)...)
+	rows, err := q.rows(query, args...)
 	if err != nil {
-		return classify(err)
+		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -51,6 +53,29 @@ func each[T any](q querier, visit func(*T) bool, query string, args ...any) erro
 		}
 	}
 	return classify(rows.Err())
+}
+
+func (q querier) rows(query string, args ...any) (rows *sqlx.Rows, err error) {
+	err = q.try(func() (err error) {
+		rows, err = q.on.QueryxContext(q.ctx, q.on.Rebind(query), storable(args)...)
+		return err
+	})
+	return rows, err
+}
+
+// try classifies the error of a read, or of the start of a transaction. After a restart of PostgreSQL
+// every connection of a pool is found dead in its turn, so on a pool it goes on to the next.
+func (q querier) try(statement func() error) error {
+	pool, pooled := q.on.(*sqlx.DB)
+	for tries := 1; ; tries++ {
+		err := classify(statement())
+		if !pooled || !isPostgres(pool) || !errors.Is(err, ErrUnavailable) || tries > postgresPoolSize || q.ctx.Err() != nil {
+			return err
+		}
+		if _, refused := errors.AsType[*pgconn.ConnectError](err); refused {
+			return err
+		}
+	}
 }
 
 func (q querier) exec(query string, args ...any) error {

@@ -15,6 +15,7 @@ const (
 	relayChannel = "playhook"
 	// relayRecheck is how often every watch is woken, in case a notice was lost.
 	relayRecheck = 5 * time.Second
+	relayTimeout = 2 * time.Second
 	// A payload must stay under 8000 bytes.
 	noticesInPayload = 20
 	maxRelayedKey    = 256
@@ -76,31 +77,31 @@ func (r *relay) sendPending(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
+			// The last notice tells the others that this node has left.
+			r.flush()
 			return
 		case <-recheck.C:
 			r.db.hub.wakeAll()
 		case <-r.wake:
-			r.mu.Lock()
-			notices := slices.Collect(maps.Keys(r.pending))
-			clear(r.pending)
-			r.mu.Unlock()
-			if err := r.notify(ctx, notices); err != nil {
-				r.db.log.Debug("could not notify other nodes", "error", err)
-			}
+			r.flush()
 		}
 	}
 }
 
-func (r *relay) notify(ctx context.Context, notices []notice) error {
-	ctx, cancel := context.WithTimeout(ctx, relayRecheck)
+func (r *relay) flush() {
+	r.mu.Lock()
+	notices := slices.Collect(maps.Keys(r.pending))
+	clear(r.pending)
+	r.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), relayTimeout)
 	defer cancel()
 	for some := range slices.Chunk(notices, noticesInPayload) {
 		payload := jsonColumn[relayed]{relayed{Node: r.db.node, Notices: some}}
-		if err := r.db.read(ctx).exec(`SELECT pg_notify(?, ?)`, relayChannel, payload); err != nil {
-			return err
+		if err := r.db.read(ctx).get(new(any), `SELECT pg_notify(?, ?)`, relayChannel, payload); err != nil {
+			r.db.log.Debug("could not notify other nodes", "error", err)
+			return
 		}
 	}
-	return nil
 }
 
 func (r *relay) listen(ctx context.Context) error {

@@ -80,9 +80,9 @@ func reseal(q querier, column sealedColumn, old, next *sealer) error {
 }
 
 func (q querier) rawRows(query string, args ...any) ([][]any, error) {
-	rows, err := q.on.QueryxContext(q.ctx, q.on.Rebind(query), args...)
+	rows, err := q.rows(query, args...)
 	if err != nil {
-		return nil, classify(err)
+		return nil, err
 	}
 	defer rows.Close()
 	var all [][]any

@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 )
 
 const (
@@ -142,9 +144,13 @@ func (w *writer) transact(batch []*pendingWrite, lockCluster bool) error {
 		ctx, cancel = context.WithTimeout(ctx, postgresWriteTimeout)
 		defer cancel()
 	}
-	raw, err := w.db.writers.BeginTxx(ctx, nil)
+	var raw *sqlx.Tx
+	err := querier{ctx: ctx, on: w.db.writers}.try(func() (err error) {
+		raw, err = w.db.writers.BeginTxx(ctx, nil)
+		return err
+	})
 	if err != nil {
-		return classify(err)
+		return err
 	}
 	defer func() { _ = raw.Rollback() }()
 	shared := txn{querier: querier{ctx: ctx, on: raw}, db: w.db, raw: raw.Tx}
