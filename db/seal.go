@@ -39,6 +39,8 @@ var sealedColumns = []sealedColumn{
 	sealedJobHandle,
 	sealedJobAnswer,
 	sealedWebhook,
+	sealedThingBody,
+	sealedThingBulk,
 }
 
 func (c sealedColumn) name() string { return c.table + "." + c.column }

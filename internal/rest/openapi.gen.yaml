@@ -1,0 +1,1693 @@
+openapi: 3.1.0
+info:
+  title: playhook
+  version: "1"
+  summary: Runs Ansible-format playbooks over SSH, and reports by signed webhooks.
+  description: |
+    Send `Authorization: Bearer TOKEN`. An operation's `security` lists the scopes that open it: one is enough,
+    and `admin` opens all.
+
+    Errors are `application/problem+json` (RFC 9457): 400 unreadable, 401 no valid token, 403 a missing scope, 404,
+    409 at odds with the present state, 413 past a size limit, 422 readable but wrong, 429 with `Retry-After`,
+    503 the store cannot be written. An unknown field is a 422 that names it.
+
+    A body may have 1 MiB, unless the operation's `x-max-body-mib` says more.
+    Lists are `{items, next}`: pass `next` as `cursor` until it is null. Times are RFC 3339 in UTC.
+    Secrets are write-only, and so are a run's `extra_vars` values, files and inventory.
+    Later releases add fields, events and values, so ignore those that you do not know.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: /
+tags:
+  - {name: runs, description: "A run is one playbook, or one module, on an inventory."}
+  - {name: jobs, description: "Async jobs on hosts, which may outlive their run."}
+  - {name: webhooks, description: Subscriptions to events and their deliveries.}
+  - {name: templates, description: Stored run requests with typed parameters.}
+  - {name: triggers, description: Chat commands and inbound hooks that launch templates.}
+  - {name: stored, description: "Credentials, host keys, inventories and projects."}
+  - {name: access, description: Tokens and the audit log.}
+  - {name: service, description: "Health, metrics and modules."}
+
+paths:
+  /v1/runs:
+    post:
+      operationId: submitRun
+      tags: [runs]
+      summary: Submit a run
+      description: The run is checked and stored before the answer. A fault in its playbook or inventory is a 422 with `errors`.
+      security: [{token: [run]}]
+      x-max-body-mib: 64
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RunRequest"}
+            example: {module: command, args: uptime, inventory: localhost ansible_connection=local}
+      responses:
+        "200": {$ref: "#/components/responses/EndedRun"}
+        "202": {$ref: "#/components/responses/AcceptedRun"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listRuns
+      tags: [runs]
+      summary: List runs, newest first
+      security: [{token: [read]}]
+      parameters:
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/RunStatus"}}
+        - {name: template, in: query, schema: {type: string}}
+        - name: label
+          in: query
+          description: "`key=value`. With several, a run must have them all."
+          schema: {type: array, maxItems: 16, items: {type: string, pattern: "^[^=]+="}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of runs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}:
+    get:
+      operationId: getRun
+      tags: [runs]
+      summary: Read a run, or wait for its end
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/Wait"
+      responses:
+        "200": {$ref: "#/components/responses/CurrentRun"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/events:
+    get:
+      operationId: listRunEvents
+      tags: [runs]
+      summary: Read or stream a run's events
+      description: "With `Accept: text/event-stream` the answer is a stream whose message ids are `seq`, and which ends after `run.settled`."
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - {name: after, in: query, description: Only events with a greater `seq`., schema: {type: integer, format: int64, minimum: 0}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+        - {name: Last-Event-ID, in: header, description: Resumes a stream. It wins over `after`., schema: {type: integer, format: int64, minimum: 0}}
+      responses:
+        "200":
+          description: Events, oldest first.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/EventPage"}}
+            text/event-stream: {schema: {type: string}}
+        "204": {description: "A stream was asked for, and nothing follows: the run has settled."}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/output:
+    get:
+      operationId: getRunOutput
+      tags: [runs]
+      summary: Read a run as ansible-playbook would print it
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - {name: follow, in: query, description: Stream until the run has settled., schema: {type: boolean}}
+        - {name: verbosity, in: query, description: "As the number of `-v` flags: 1 shows every result.", schema: {type: integer, minimum: 0, maximum: 6}}
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/results:
+    get:
+      operationId: getRunResults
+      tags: [runs]
+      summary: Read each host's last result
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200":
+          description: Every targeted host is either contacted or dark.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunResults"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/deliveries:
+    get:
+      operationId: listRunDeliveries
+      tags: [webhooks]
+      summary: List the deliveries of a run's events
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/DeliveryStatus"}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of deliveries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeliveryPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/cancel:
+    post:
+      operationId: cancelRun
+      tags: [runs]
+      summary: Cancel a run
+      description: |
+        Kills what runs on the hosts, starts nothing more, and keeps what has finished. Whoever may start the run may cancel it.
+        A run that has ended keeps its status, and its open jobs are canceled. It is a 409 once the run has settled.
+      security: [{token: [run]}, {token: [launch]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": {$ref: "#/components/responses/CurrentRun"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/retry:
+    post:
+      operationId: retryRun
+      tags: [runs]
+      summary: Run again on the hosts that failed or were dark
+      description: The new run has the first one's inputs and labels, and needs approval if that did. It is a 409 if the first has not ended, or no host needs it.
+      security: [{token: [run]}, {token: [launch]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/EndedRun"}
+        "202": {$ref: "#/components/responses/AcceptedRun"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/approve:
+    post:
+      operationId: approveRun
+      tags: [runs]
+      summary: Approve a waiting run
+      description: It needs another identity than the one that launched the run. It is a 409 if the run is not waiting.
+      security: [{token: [approve]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": {$ref: "#/components/responses/CurrentRun"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/deny:
+    post:
+      operationId: denyRun
+      tags: [runs]
+      summary: Deny a waiting run
+      description: The run ends as `canceled`. It needs another identity than the one that launched the run.
+      security: [{token: [approve]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": {$ref: "#/components/responses/CurrentRun"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/validate:
+    post:
+      operationId: validateRun
+      tags: [runs]
+      summary: Check a run request without running it
+      security: [{token: [run]}]
+      x-max-body-mib: 64
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RunRequest"}}}
+      responses:
+        "200":
+          description: Every fault that was found in the playbook and inventory, and what the run would do.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Validation"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      tags: [jobs]
+      summary: List async jobs
+      security: [{token: [read]}]
+      parameters:
+        - {name: run_id, in: query, schema: {type: string}}
+        - {name: host, in: query, schema: {type: string}}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/JobStatus"}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of jobs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/jobs/{id}:
+    get:
+      operationId: getJob
+      tags: [jobs]
+      summary: Read a job
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": {$ref: "#/components/responses/CurrentJob"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      tags: [jobs]
+      summary: Cancel a job
+      description: The job's process group is killed, and it reports `async.failed` with the reason `canceled`. Whoever may cancel its run may cancel it.
+      security: [{token: [run]}, {token: [launch]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": {$ref: "#/components/responses/CurrentJob"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/jobs/{id}/output:
+    get:
+      operationId: getJobOutput
+      tags: [jobs]
+      summary: Read what a job has printed so far
+      description: It is a 403 for a job whose task has `no_log`.
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - {name: follow, in: query, description: Stream until the job ends., schema: {type: boolean}}
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/webhooks:
+    post:
+      operationId: createWebhook
+      tags: [webhooks]
+      summary: Subscribe to events
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/WebhookRequest"}}}
+      responses:
+        "201":
+          description: The subscription, with `secret` this once if the service made one.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listWebhooks
+      tags: [webhooks]
+      summary: List subscriptions
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of subscriptions.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WebhookPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/webhooks/{id}:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    get:
+      operationId: getWebhook
+      tags: [webhooks]
+      summary: Read a subscription
+      security: [{token: [read]}]
+      responses:
+        "200": {$ref: "#/components/responses/CurrentWebhook"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      operationId: updateWebhook
+      tags: [webhooks]
+      summary: Change a subscription
+      description: Each field that is given replaces the stored one.
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/WebhookChange"}}}
+      responses:
+        "200": {$ref: "#/components/responses/CurrentWebhook"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteWebhook
+      tags: [webhooks]
+      summary: Delete a subscription and its pending deliveries
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/webhooks/{id}/test:
+    post:
+      operationId: testWebhook
+      tags: [webhooks]
+      summary: Send a test event now
+      security: [{token: [admin]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200":
+          description: What the receiver answered.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WebhookTest"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/webhooks/{id}/rotate:
+    post:
+      operationId: rotateWebhook
+      tags: [webhooks]
+      summary: Make a new signing secret
+      description: The answer has the new `secret`. For a while, deliveries carry the old one's signature too.
+      security: [{token: [admin]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/WebhookRotation"}}}
+      responses:
+        "200": {$ref: "#/components/responses/CurrentWebhook"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/webhooks/{id}/deliveries:
+    get:
+      operationId: listDeliveries
+      tags: [webhooks]
+      summary: List a subscription's deliveries
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/DeliveryStatus"}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of deliveries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeliveryPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/deliveries/{id}/replay:
+    post:
+      operationId: replayDelivery
+      tags: [webhooks]
+      summary: Send a delivery again
+      security: [{token: [admin]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "202":
+          description: The delivery, which is pending again.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Delivery"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/credentials:
+    get:
+      operationId: listCredentials
+      tags: [stored]
+      summary: List credentials by name
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of credentials.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CredentialPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/credentials/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    put:
+      operationId: putCredential
+      tags: [stored]
+      summary: Store or replace a credential
+      description: Runs that name it use the new one from their next start or resume.
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CredentialRequest"}}}
+      responses:
+        "200":
+          description: The credential as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Credential"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getCredential
+      tags: [stored]
+      summary: Read a credential
+      security: [{token: [read]}]
+      responses:
+        "200":
+          description: The credential.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Credential"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteCredential
+      tags: [stored]
+      summary: Delete a credential
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/host-keys:
+    get:
+      operationId: listHostKeys
+      tags: [stored]
+      summary: List host keys by name
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of host keys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/HostKeyPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/host-keys/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Address"
+    put:
+      operationId: putHostKey
+      tags: [stored]
+      summary: Store or replace a host key
+      description: Pins a key ahead of first use, or replaces the one that was learnt.
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/HostKeyRequest"}}}
+      responses:
+        "200":
+          description: The host key as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/HostKey"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getHostKey
+      tags: [stored]
+      summary: Read a host key
+      security: [{token: [read]}]
+      responses:
+        "200":
+          description: The host key.
+          content: {application/json: {schema: {$ref: "#/components/schemas/HostKey"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteHostKey
+      tags: [stored]
+      summary: Delete a host key
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/inventories:
+    get:
+      operationId: listInventories
+      tags: [stored]
+      summary: List inventories by name
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of inventories.
+          content: {application/json: {schema: {$ref: "#/components/schemas/InventoryPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/inventories/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    put:
+      operationId: putInventory
+      tags: [stored]
+      summary: Store or replace an inventory
+      description: Runs that were submitted earlier keep the text that they were submitted with.
+      security: [{token: [admin]}]
+      x-max-body-mib: 64
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/InventoryRequest"}}}
+      responses:
+        "200":
+          description: The inventory as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Inventory"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getInventory
+      tags: [stored]
+      summary: Read an inventory
+      security: [{token: [read]}]
+      responses:
+        "200":
+          description: The inventory.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Inventory"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteInventory
+      tags: [stored]
+      summary: Delete an inventory
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/projects:
+    get:
+      operationId: listProjects
+      tags: [stored]
+      summary: List projects by name
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of projects.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ProjectPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/projects/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    put:
+      operationId: putProject
+      tags: [stored]
+      summary: Store or replace a project
+      description: The repository is fetched when a run names the project.
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ProjectRequest"}}}
+      responses:
+        "200":
+          description: The project as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Project"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getProject
+      tags: [stored]
+      summary: Read a project
+      security: [{token: [read]}]
+      responses:
+        "200":
+          description: The project.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Project"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteProject
+      tags: [stored]
+      summary: Delete a project
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/templates:
+    get:
+      operationId: listTemplates
+      tags: [templates]
+      summary: List templates by name
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of templates.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TemplatePage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/templates/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    put:
+      operationId: putTemplate
+      tags: [templates]
+      summary: Store or replace a template
+      description: The template runs with the rights of the admin who stores it, but has `controller` only if it says so.
+      security: [{token: [admin]}]
+      x-max-body-mib: 64
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TemplateRequest"}}}
+      responses:
+        "200":
+          description: The template as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Template"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getTemplate
+      tags: [templates]
+      summary: Read a template
+      security: [{token: [read]}]
+      responses:
+        "200":
+          description: The template.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Template"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteTemplate
+      tags: [templates]
+      summary: Delete a template
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/templates/{name}/launch:
+    post:
+      operationId: launchTemplate
+      tags: [templates]
+      summary: Launch a template
+      description: The `launch` scope opens the templates that the token lists.
+      security: [{token: [launch]}]
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/LaunchRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/EndedRun"}
+        "202": {$ref: "#/components/responses/AcceptedRun"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/triggers:
+    get:
+      operationId: listTriggers
+      tags: [triggers]
+      summary: List triggers by name
+      security: [{token: [read]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of triggers.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TriggerPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/triggers/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    put:
+      operationId: putTrigger
+      tags: [triggers]
+      summary: Store or replace a trigger
+      description: It is served at `POST /hooks/{name}`.
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TriggerRequest"}}}
+      responses:
+        "200":
+          description: The trigger as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Trigger"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getTrigger
+      tags: [triggers]
+      summary: Read a trigger
+      security: [{token: [read]}]
+      responses:
+        "200":
+          description: The trigger.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Trigger"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteTrigger
+      tags: [triggers]
+      summary: Delete a trigger
+      security: [{token: [admin]}]
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /hooks/{name}:
+    post:
+      operationId: receiveHook
+      tags: [triggers]
+      summary: Receive a chat command or an inbound hook
+      description: The sender's own signature or token is the authentication. The body and the answer are in the sender's format.
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/Name"
+      requestBody:
+        content:
+          application/json: {schema: {}}
+          application/x-www-form-urlencoded: {schema: {type: object}}
+      responses:
+        2XX: {description: "It was accepted, whether or not it launched a run."}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/tokens:
+    post:
+      operationId: createToken
+      tags: [access]
+      summary: Make a token
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TokenRequest"}}}
+      responses:
+        "201":
+          description: The token, with its text this once.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listTokens
+      tags: [access]
+      summary: List tokens
+      security: [{token: [admin]}]
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of tokens, without their texts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/tokens/{id}:
+    delete:
+      operationId: revokeToken
+      tags: [access]
+      summary: Revoke a token
+      security: [{token: [admin]}]
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/identity:
+    get:
+      operationId: getIdentity
+      tags: [access]
+      summary: Read who the token is, and what it may do
+      security: [{token: []}]
+      responses:
+        "200":
+          description: The caller.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Identity"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/audit:
+    get:
+      operationId: listAudit
+      tags: [access]
+      summary: List who did what, newest first
+      security: [{token: [admin]}]
+      parameters:
+        - {name: actor, in: query, description: An identity's id., schema: {type: string}}
+        - {name: action, in: query, schema: {type: string}}
+        - {name: target, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of the audit log.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/modules:
+    get:
+      operationId: listModules
+      tags: [service]
+      summary: List the native modules
+      security: [{token: []}]
+      responses:
+        "200":
+          description: All of them, on one page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ModulePage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [service]
+      summary: Read Prometheus metrics
+      security: [{token: [read]}]
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Failure"}
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [service]
+      summary: Ask whether the process is alive
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Healthy"}
+        default: {$ref: "#/components/responses/Failure"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [service]
+      summary: Ask whether it can accept runs
+      description: It is a 503 while the service stops, and while the store cannot be written, as when the disk is full.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Healthy"}
+        default: {$ref: "#/components/responses/Failure"}
+
+webhooks:
+  run:
+    post:
+      operationId: onRunEvent
+      tags: [webhooks]
+      summary: A run changed its state
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookID"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RunEvent"}}}
+      responses:
+        2XX: {$ref: "#/components/responses/Received"}
+  play:
+    post:
+      operationId: onPlayEvent
+      tags: [webhooks]
+      summary: A play started, or had no hosts
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookID"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/PlayEvent"}}}
+      responses:
+        2XX: {$ref: "#/components/responses/Received"}
+  task:
+    post:
+      operationId: onTaskEvent
+      tags: [webhooks]
+      summary: A task, or one item of its loop, started or ended on a host
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookID"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TaskEvent"}}}
+      responses:
+        2XX: {$ref: "#/components/responses/Received"}
+  handler:
+    post:
+      operationId: onHandlerEvent
+      tags: [webhooks]
+      summary: A task notified a handler
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookID"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/HandlerEvent"}}}
+      responses:
+        2XX: {$ref: "#/components/responses/Received"}
+  async:
+    post:
+      operationId: onAsyncEvent
+      tags: [webhooks]
+      summary: An async job started, goes on, or ended
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookID"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/AsyncEvent"}}}
+      responses:
+        2XX: {$ref: "#/components/responses/Received"}
+  test:
+    post:
+      operationId: onTestEvent
+      tags: [webhooks]
+      summary: Somebody tested the subscription
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookID"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TestEvent"}}}
+      responses:
+        2XX: {$ref: "#/components/responses/Received"}
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: The admin token, or one from `POST /v1/tokens`.
+
+  parameters:
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+    Name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/StoredName"}}
+    Address: {name: name, in: path, required: true, description: "`address:port`, with an IPv6 address in brackets.", schema: {type: string, maxLength: 300}}
+    Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string, maxLength: 400}}
+    Limit: {name: limit, in: query, description: "The most items on a page: 100 unless given, and 1000 for events.", schema: {type: integer, minimum: 1, maximum: 1000}}
+    Wait:
+      name: wait
+      in: query
+      description: Seconds to wait for the run to end. It answers sooner if the run does.
+      schema: {type: number, format: double, minimum: 0, maximum: 3600}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: The same key from the same identity returns the same run. With another request it is a 409.
+      schema: {type: string, minLength: 1, maxLength: 255}
+    WebhookID: {name: webhook-id, in: header, required: true, description: "The event's id, the same on every attempt.", schema: {type: string}}
+    WebhookTimestamp: {name: webhook-timestamp, in: header, required: true, description: The attempt's time in Unix seconds., schema: {type: string}}
+    WebhookSignature: {name: webhook-signature, in: header, required: true, description: "Signatures to Standard Webhooks, with spaces between.", schema: {type: string}}
+
+  responses:
+    Failure:
+      description: The request failed, and `detail` says why.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    EndedRun:
+      description: The run, which has ended.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+    AcceptedRun:
+      description: The run, which is stored and has not ended.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+    CurrentRun:
+      description: The run as it is now.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+    CurrentJob:
+      description: The job as it is now.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    CurrentWebhook:
+      description: The subscription as it is now.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+    Text:
+      description: Plain text.
+      content: {text/plain: {schema: {type: string}}}
+    Healthy:
+      description: All is well.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+    Deleted: {description: It is gone.}
+    Received: {description: The receiver has the event. After any other answer it is sent again.}
+
+  schemas:
+    Problem:
+      type: object
+      required: [title, status, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        errors: {type: array, description: Faults in a playbook or an inventory., items: {$ref: "#/components/schemas/Fault"}}
+    Fault:
+      type: object
+      required: [file, line, message]
+      properties:
+        file: {type: string}
+        line: {type: integer, description: It is 0 where no one line is at fault.}
+        message: {type: string}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string}
+    StoredName: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]*$", maxLength: 128}
+    Next: {type: [string, "null"], description: "The cursor of the next page, or null on the last."}
+    Object: {type: object, additionalProperties: true}
+    Labels:
+      type: object
+      description: Text pairs.
+      maxProperties: 64
+      propertyNames: {pattern: "^[^=\\x00-\\x1f]+$", maxLength: 128}
+      additionalProperties: {type: string, pattern: "^[^\\x00]*$", maxLength: 512}
+
+    RunRequest:
+      type: object
+      description: Give one of `playbook`, `playbook_path` and `module`, and at most one of `inventory`, `inventory_name` and `inventory_path`.
+      additionalProperties: false
+      properties:
+        playbook: {type: string, minLength: 1, description: A playbook's text.}
+        playbook_path: {type: string, minLength: 1, description: A playbook's path in `files` or the `project`.}
+        module: {type: string, minLength: 1, description: A module to run ad hoc.}
+        args: {type: [string, object], description: "The module's arguments: key=value or free-form text, or an object."}
+        hosts: {type: string, minLength: 1, description: The host pattern of an ad-hoc run. The default is `all`.}
+        async: {type: integer, minimum: 0, maximum: 31536000, description: Runs the module as a job with this many seconds to finish.}
+        poll: {type: integer, minimum: 0, maximum: 31536000, description: Seconds between `async.poll` events. With 0 the job is detached.}
+        files:
+          type: object
+          description: "Roles, templates, `group_vars/`, `library/`, by relative path. They are laid over the `project`."
+          maxProperties: 50000
+          additionalProperties: {$ref: "#/components/schemas/RunFile"}
+        project: {$ref: "#/components/schemas/StoredName"}
+        inventory: {type: string, minLength: 1, description: "An inventory's text, in INI, YAML or JSON."}
+        inventory_name: {$ref: "#/components/schemas/StoredName"}
+        inventory_path: {type: string, minLength: 1, description: An inventory file or folder in `files` or the `project`.}
+        credentials: {type: array, maxItems: 64, description: Names of stored credentials., items: {$ref: "#/components/schemas/StoredName"}}
+        extra_vars: {$ref: "#/components/schemas/Object"}
+        limit: {type: string, minLength: 1, description: A host pattern that narrows every play.}
+        tags: {type: array, items: {type: string, minLength: 1}}
+        skip_tags: {type: array, items: {type: string, minLength: 1}}
+        start_at_task: {type: string, minLength: 1}
+        check: {type: boolean}
+        diff: {type: boolean}
+        force_handlers: {type: boolean}
+        keep_remote_files: {type: boolean, description: Keep modules' temporary folders on the hosts.}
+        forks: {type: integer, minimum: 1, maximum: 10000, description: "The most hosts at work at once. The default is ansible.cfg's, else 50."}
+        verbosity: {type: integer, minimum: 0, maximum: 6, description: As the number of `-v` flags.}
+        connection: {type: string, minLength: 1, description: As `--connection`. `local` needs the `controller` scope.}
+        remote_user: {type: string, minLength: 1}
+        become: {type: boolean}
+        become_user: {type: string, minLength: 1}
+        become_method: {type: string, minLength: 1}
+        timeout: {type: integer, minimum: 1, maximum: 31536000, description: "Seconds for the whole run, from its start."}
+        labels: {$ref: "#/components/schemas/Labels"}
+        lock: {type: string, pattern: "^[^\\x00-\\x1f]+$", maxLength: 200, description: "Runs that share a lock go one at a time, each until it has settled."}
+        webhooks: {type: array, maxItems: 16, description: Subscriptions for this run alone., items: {$ref: "#/components/schemas/WebhookRequest"}}
+    RunFile:
+      type: [string, object]
+      description: A file's text, or its bytes in base64.
+      additionalProperties: false
+      required: [base64]
+      properties:
+        base64: {type: string}
+        executable: {type: boolean}
+    LaunchRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        parameters: {$ref: "#/components/schemas/Object"}
+        labels: {$ref: "#/components/schemas/Labels"}
+    RunStatus:
+      type: string
+      description: A run is `waiting` for approval. The last three are ends, and never change.
+      enum: [waiting, queued, running, succeeded, failed, canceled]
+    Run:
+      type: object
+      required: [id, url, page_url, status, created_at, labels, stats, launched_by, check]
+      properties:
+        id: {type: string}
+        url: {type: string, description: The run in this API.}
+        page_url: {type: string, description: The run's page for people.}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        reason: {type: string, description: "Why it was canceled, or why it failed where no host's result says."}
+        created_at: {type: string, format: date-time}
+        started_at: {$ref: "#/components/schemas/OptionalTime"}
+        ended_at: {$ref: "#/components/schemas/OptionalTime"}
+        settled_at: {$ref: "#/components/schemas/OptionalTime"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        stats: {$ref: "#/components/schemas/Stats"}
+        failed_hosts: {type: array, description: "The hosts that ended failed or unreachable, or were stopped early.", items: {type: string}}
+        custom_stats: {$ref: "#/components/schemas/Object"}
+        ok: {type: boolean, description: "Once it has settled: as `ok` in `run.settled`."}
+        check: {type: boolean}
+        lock: {type: string}
+        launched_by: {type: string, description: The id of the identity that launched it.}
+        launched_by_name: {type: string}
+        decided_by: {type: string, description: The id of the identity that approved or denied it.}
+        canceled_by: {type: string}
+        approval_expires_at: {$ref: "#/components/schemas/OptionalTime"}
+        template: {type: string}
+        parameters: {$ref: "#/components/schemas/Object"}
+        project: {type: string}
+        commit: {type: string, description: The commit of the project that it uses.}
+        retry_of: {type: string, description: The run that it retries.}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+    OptionalTime: {type: string, format: date-time}
+    Stats:
+      type: object
+      description: The recap, by host. It is filled when the run ends.
+      additionalProperties: {$ref: "#/components/schemas/HostStats"}
+    HostStats:
+      type: object
+      required: [ok, changed, failed, skipped, unreachable, rescued, ignored]
+      properties:
+        ok: {type: integer}
+        changed: {type: integer}
+        failed: {type: integer}
+        skipped: {type: integer}
+        unreachable: {type: integer}
+        rescued: {type: integer}
+        ignored: {type: integer}
+    RunResults:
+      type: object
+      required: [contacted, dark]
+      properties:
+        contacted: {type: object, description: The last result of each host., additionalProperties: {$ref: "#/components/schemas/Object"}}
+        dark: {type: object, description: "For each other host, an object whose `msg` says why.", additionalProperties: {$ref: "#/components/schemas/Object"}}
+    Validation:
+      type: object
+      required: [valid, errors, warnings, hosts, plays]
+      properties:
+        valid: {type: boolean}
+        errors: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+        hosts: {type: array, items: {type: string}}
+        plays: {type: array, items: {$ref: "#/components/schemas/PlayOutline"}}
+    PlayOutline:
+      type: object
+      required: [playbook, name, pattern, tags, hosts, tasks]
+      properties:
+        playbook: {type: string}
+        name: {type: string}
+        pattern: {type: string}
+        tags: {type: array, items: {type: string}}
+        hosts: {type: array, items: {type: string}}
+        tasks: {type: array, description: Without what dynamic includes would add., items: {$ref: "#/components/schemas/TaskOutline"}}
+    TaskOutline:
+      type: object
+      required: [name, tags]
+      properties:
+        name: {type: string}
+        tags: {type: array, items: {type: string}}
+
+    Event:
+      type: object
+      description: The stored event, the stream's message and the webhook's body are this same JSON. It stays under 256 KiB.
+      required: [id, type, timestamp, run_id, seq, labels, data]
+      properties:
+        id: {type: string}
+        type: {type: string, description: The schemas under `webhooks` give each type's `data`.}
+        timestamp: {type: string, format: date-time}
+        run_id: {type: string}
+        seq: {type: integer, format: int64, description: "Counts from 1 in each run, without gaps."}
+        labels: {$ref: "#/components/schemas/Labels"}
+        data: {$ref: "#/components/schemas/Object"}
+    RunEvent:
+      allOf:
+        - $ref: "#/components/schemas/Event"
+        - type: object
+          properties:
+            type:
+              description: "`run.settled` is always a run's last event: the run has ended, and so have all its jobs."
+              enum: [run.waiting, run.queued, run.started, run.resumed, run.succeeded, run.failed, run.canceled, run.settled]
+            data:
+              type: object
+              properties:
+                status: {$ref: "#/components/schemas/RunStatus"}
+                reason: {type: string}
+                template: {type: string}
+                launched_by: {type: string}
+                decided_by: {type: string, description: Who approved or denied the run.}
+                check: {type: boolean}
+                expires_at: {type: string, format: date-time, description: "In `run.waiting`: when the approval expires."}
+                stats: {$ref: "#/components/schemas/Stats"}
+                failed_hosts: {type: array, items: {type: string}}
+                custom_stats: {$ref: "#/components/schemas/Object"}
+                truncated: {type: boolean, description: Parts were left out for their size. The run itself has them all.}
+                ok: {type: boolean, description: "In `run.settled`: the run succeeded, and no detached job failed, except those whose end the playbook read with `async_status`."}
+    PlayEvent:
+      allOf:
+        - $ref: "#/components/schemas/Event"
+        - type: object
+          properties:
+            type: {enum: [play.started, play.no_hosts]}
+            data:
+              type: object
+              required: [play]
+              properties:
+                play: {type: string}
+                play_id: {}
+                pattern: {type: string}
+                host_count: {type: integer, description: The hosts of this `serial` batch.}
+                reason: {type: string, description: "In `play.no_hosts`: none `matched`, or none is `remaining`."}
+    Step:
+      type: object
+      description: Which task an event is about, on which host.
+      required: [host, play, task, action]
+      properties:
+        host: {type: string}
+        play: {type: string}
+        task: {type: string, description: "Its name as Ansible shows it: `role : name` in a role."}
+        task_id: {type: string, description: The same for all hosts at one occurrence of a task.}
+        action: {type: string}
+        file: {type: string}
+        line: {type: integer}
+        handler: {type: boolean}
+        delegate_to: {type: string}
+        check: {type: boolean}
+        no_log: {type: boolean}
+        verbose: {type: boolean, description: "Ansible always prints this result, as for `debug`."}
+        item: {description: The label of a loop's item.}
+        result: {$ref: "#/components/schemas/Result"}
+    Result:
+      type: object
+      description: A module's return values, as in Ansible. With `no_log` it has only `censored` and `changed`.
+      additionalProperties: true
+      properties:
+        changed: {type: boolean}
+        truncated: {type: boolean, description: A long text or list has lost its middle.}
+        interrupted: {type: boolean, description: "The service died during the step, so its outcome is unknown."}
+    TaskEvent:
+      allOf:
+        - $ref: "#/components/schemas/Event"
+        - type: object
+          properties:
+            type: {enum: [task.started, task.ok, task.failed, task.skipped, task.unreachable, task.retry, item.ok, item.failed, item.skipped]}
+            data:
+              allOf:
+                - $ref: "#/components/schemas/Step"
+                - type: object
+                  properties:
+                    ignored: {type: boolean}
+                    rescued: {type: boolean}
+                    attempt: {type: integer}
+                    retries_left: {type: integer}
+    HandlerEvent:
+      allOf:
+        - $ref: "#/components/schemas/Event"
+        - type: object
+          properties:
+            type: {enum: [handler.notified]}
+            data:
+              type: object
+              required: [host, handler_name]
+              properties:
+                host: {type: string}
+                play: {type: string}
+                task: {type: string}
+                handler_name: {type: string}
+    AsyncEvent:
+      allOf:
+        - $ref: "#/components/schemas/Event"
+        - type: object
+          properties:
+            type:
+              description: Every job gets exactly one `async.ok` or `async.failed`, even after its run has ended.
+              enum: [async.started, async.poll, async.ok, async.failed]
+            data:
+              allOf:
+                - $ref: "#/components/schemas/Step"
+                - type: object
+                  required: [jid, job_id]
+                  properties:
+                    jid: {type: string}
+                    job_id: {type: string}
+                    detached: {type: boolean, description: "The task has `poll: 0`."}
+                    reason: {type: string, enum: [failed, timeout, canceled, lost]}
+    TestEvent:
+      allOf:
+        - $ref: "#/components/schemas/Event"
+        - type: object
+          properties:
+            type: {enum: [webhook.test]}
+
+    JobStatus: {type: string, enum: [running, ok, failed]}
+    Job:
+      type: object
+      required: [id, run_id, host, task, jid, status, detached, deadline]
+      properties:
+        id: {type: string}
+        run_id: {type: string}
+        host: {type: string}
+        task: {type: string}
+        jid: {type: string, description: Ansible's `ansible_job_id`.}
+        status: {$ref: "#/components/schemas/JobStatus"}
+        reason: {type: string, description: "Why it failed: `failed`, `timeout`, `canceled` or `lost`."}
+        detached: {type: boolean}
+        deadline: {type: string, format: date-time}
+        last_contact: {$ref: "#/components/schemas/OptionalTime"}
+        ended_at: {$ref: "#/components/schemas/OptionalTime"}
+        result: {$ref: "#/components/schemas/Object"}
+
+    WebhookFormat:
+      type: string
+      enum: [json, cloudevents, template, slack, mattermost, teams, discord, jira, servicenow, pagerduty, github]
+    WebhookEvents:
+      type: array
+      description: Event types, where `*` matches any characters. The default is `run.*`, `async.ok`, `async.failed`, `task.failed` and `task.unreachable`.
+      maxItems: 64
+      items: {type: string, minLength: 1, maxLength: 100}
+    WebhookRequest:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: {type: string, maxLength: 4096}
+        events: {$ref: "#/components/schemas/WebhookEvents"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        secret: {type: string, writeOnly: true, description: "`whsec_` and 24 to 64 bytes in base64. The service makes one if it is not given."}
+        headers: {type: object, writeOnly: true, maxProperties: 32, additionalProperties: {type: string}}
+        format: {$ref: "#/components/schemas/WebhookFormat"}
+        options: {$ref: "#/components/schemas/Object"}
+        disabled: {type: boolean}
+    WebhookChange:
+      type: object
+      additionalProperties: false
+      properties:
+        url: {type: string, maxLength: 4096}
+        events: {$ref: "#/components/schemas/WebhookEvents"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        secret: {type: string, writeOnly: true}
+        headers: {type: object, writeOnly: true, maxProperties: 32, additionalProperties: {type: string}}
+        format: {$ref: "#/components/schemas/WebhookFormat"}
+        options: {$ref: "#/components/schemas/Object"}
+        disabled: {type: boolean}
+    Webhook:
+      type: object
+      required: [id, url, events, format, disabled, created_at]
+      properties:
+        id: {type: string}
+        url: {type: string, description: Any part that is a credential is masked.}
+        events: {$ref: "#/components/schemas/WebhookEvents"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        format: {$ref: "#/components/schemas/WebhookFormat"}
+        options: {$ref: "#/components/schemas/Object"}
+        header_names: {type: array, items: {type: string}}
+        disabled: {type: boolean}
+        run_id: {type: string, description: The one run that it is for.}
+        last_error: {type: string}
+        failing_since: {$ref: "#/components/schemas/OptionalTime"}
+        next_attempt_at: {$ref: "#/components/schemas/OptionalTime"}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        secret: {type: string, description: Only in the answer to the request that made it.}
+    WebhookRotation:
+      type: object
+      additionalProperties: false
+      properties:
+        secret: {type: string, writeOnly: true, description: The new secret. The service makes one if it is not given.}
+        grace_seconds: {type: integer, minimum: 0, maximum: 2592000, description: How long the old secret signs too. The default is a day.}
+    WebhookTest:
+      type: object
+      required: [ok, duration_ms]
+      properties:
+        ok: {type: boolean}
+        response_status: {type: integer, description: The receiver's HTTP status.}
+        error: {type: string}
+        duration_ms: {type: integer}
+    DeliveryStatus: {type: string, enum: [pending, delivered, dead]}
+    Delivery:
+      type: object
+      required: [id, webhook_id, run_id, event_id, event_type, seq, status, attempts]
+      properties:
+        id: {type: string}
+        webhook_id: {type: string}
+        run_id: {type: string}
+        event_id: {type: string}
+        event_type: {type: string}
+        seq: {type: integer, format: int64}
+        status: {$ref: "#/components/schemas/DeliveryStatus"}
+        attempts: {type: integer}
+        response_status: {type: integer, description: The HTTP status of the last attempt.}
+        detail: {type: string, description: What came of the last attempt.}
+        last_attempt_at: {$ref: "#/components/schemas/OptionalTime"}
+        next_attempt_at: {$ref: "#/components/schemas/OptionalTime"}
+
+    CredentialKind: {type: string, enum: [ssh, vault, git]}
+    CredentialRequest:
+      type: object
+      description: "`ssh` logs in to hosts and to git over SSH. `vault` opens Ansible Vault. `git` is a user name and a password or token for git over HTTPS."
+      additionalProperties: false
+      required: [kind]
+      properties:
+        kind: {$ref: "#/components/schemas/CredentialKind"}
+        private_key: {type: string, writeOnly: true}
+        passphrase: {type: string, writeOnly: true}
+        certificate: {type: string, writeOnly: true}
+        password: {type: string, writeOnly: true}
+        become_password: {type: string, writeOnly: true}
+        username: {type: string, description: For `git`.}
+        vault_id: {type: string, description: For `vault`.}
+        hosts:
+          type: array
+          description: "Names, globs or CIDRs of the only addresses that it may be offered to. Leave it out for any."
+          minItems: 1
+          items: {type: string, minLength: 1}
+    Credential:
+      type: object
+      required: [name, kind, updated_at, updated_by]
+      properties:
+        name: {type: string}
+        kind: {$ref: "#/components/schemas/CredentialKind"}
+        public_key: {type: string, description: "The private key's public half, as a line of authorized_keys."}
+        username: {type: string}
+        vault_id: {type: string}
+        hosts: {type: array, items: {type: string}}
+        updated_at: {type: string, format: date-time}
+        updated_by: {type: string}
+    HostKeyRequest:
+      type: object
+      additionalProperties: false
+      required: [key]
+      properties:
+        key: {type: string, description: "A public key, as in `/etc/ssh/ssh_host_ed25519_key.pub`."}
+    HostKey:
+      type: object
+      required: [name, key, fingerprint, updated_at]
+      properties:
+        name: {type: string}
+        key: {type: string}
+        fingerprint: {type: string}
+        updated_at: {type: string, format: date-time}
+    InventoryRequest:
+      type: object
+      additionalProperties: false
+      required: [text]
+      properties:
+        text: {type: string, minLength: 1, description: "INI, YAML or JSON."}
+    Inventory:
+      type: object
+      required: [name, updated_at, updated_by]
+      properties:
+        name: {type: string}
+        text: {type: string, description: "It may hold passwords, so only an admin gets it, and not in a list."}
+        updated_at: {type: string, format: date-time}
+        updated_by: {type: string}
+    ProjectRequest:
+      type: object
+      additionalProperties: false
+      required: [git]
+      properties:
+        git: {type: string, minLength: 1, description: "An HTTPS, SSH or `file://` address, without a password."}
+        ref: {type: string, minLength: 1, description: "A branch, a tag or a whole commit id. The default is the repository's HEAD."}
+        credential: {$ref: "#/components/schemas/StoredName"}
+    Project:
+      type: object
+      required: [name, git, updated_at, updated_by]
+      properties:
+        name: {type: string}
+        git: {type: string}
+        ref: {type: string}
+        credential: {type: string}
+        updated_at: {type: string, format: date-time}
+        updated_by: {type: string}
+    TemplateRequest:
+      type: object
+      additionalProperties: false
+      required: [run]
+      properties:
+        description: {type: string, maxLength: 1000}
+        run: {$ref: "#/components/schemas/RunRequest"}
+        parameters: {$ref: "#/components/schemas/ParameterSchema"}
+        approval: {type: boolean, description: Each run waits for a second identity to approve it.}
+        approval_timeout: {type: integer, minimum: 1, maximum: 31536000, description: Seconds until an unanswered approval expires. The default is a day.}
+        controller: {type: boolean, description: Its runs may touch the service's own machine.}
+        schedule: {$ref: "#/components/schemas/Schedule"}
+    ParameterSchema:
+      type: object
+      description: |
+        A JSON Schema of an object. Only its top-level `properties` can be given, and their `default`s apply.
+        One with `writeOnly: true` or `secret: true` is masked wherever it would be shown.
+      additionalProperties: true
+    Schedule:
+      type: object
+      additionalProperties: false
+      required: [cron]
+      properties:
+        cron: {type: string, description: "Five fields, or a word such as `@daily`."}
+        timezone: {type: string, description: An IANA name. The default is UTC.}
+        parameters: {$ref: "#/components/schemas/Object"}
+    Template:
+      type: object
+      required: [name, run, approval, controller, updated_at, updated_by]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        run: {$ref: "#/components/schemas/RunSummary"}
+        parameters: {$ref: "#/components/schemas/ParameterSchema"}
+        approval: {type: boolean}
+        approval_timeout: {type: integer}
+        controller: {type: boolean}
+        schedule: {$ref: "#/components/schemas/Schedule"}
+        updated_at: {type: string, format: date-time}
+        updated_by: {type: string}
+    RunSummary:
+      type: object
+      description: A run request without the parts that may hold secrets.
+      properties:
+        playbook_path: {type: string}
+        module: {type: string}
+        hosts: {type: string}
+        project: {type: string}
+        inventory_name: {type: string}
+        inventory_path: {type: string}
+        credentials: {type: array, items: {type: string}}
+        extra_var_names: {type: array, items: {type: string}}
+        limit: {type: string}
+        tags: {type: array, items: {type: string}}
+        skip_tags: {type: array, items: {type: string}}
+        check: {type: boolean}
+        become: {type: boolean}
+        timeout: {type: integer}
+        labels: {$ref: "#/components/schemas/Labels"}
+        lock: {type: string}
+    TriggerKind: {type: string, enum: [slack, mattermost, github, gitlab, alertmanager, standard]}
+    TriggerUsers:
+      type: object
+      description: The scopes of each chat user, by user id.
+      additionalProperties: {type: array, items: {$ref: "#/components/schemas/Scope"}}
+    TriggerRequest:
+      type: object
+      additionalProperties: false
+      required: [kind, templates]
+      properties:
+        kind: {$ref: "#/components/schemas/TriggerKind"}
+        secret: {type: string, writeOnly: true, description: The sender's signing secret or token.}
+        templates: {type: array, items: {$ref: "#/components/schemas/StoredName"}}
+        users: {$ref: "#/components/schemas/TriggerUsers"}
+        team: {type: string, description: The only chat team that may use it.}
+        when: {type: string, description: "An expression over `payload`, and `alert` for Alertmanager."}
+        parameters: {type: object, description: An expression for each of the template's parameters., additionalProperties: {type: string}}
+        labels: {type: object, description: An expression for each label of the run., additionalProperties: {type: string}}
+        app_token: {type: string, writeOnly: true, description: "Slack's app-level token, which turns on Socket Mode."}
+        bot_token: {type: string, writeOnly: true, description: "Slack's bot token, to report in one message that is edited in place."}
+        api_url: {type: string, description: "The address of Slack's API, if it is not the usual one."}
+        reply_url: {type: string, writeOnly: true, description: A Mattermost incoming webhook to report through.}
+    Trigger:
+      type: object
+      required: [name, url, kind, templates, updated_at, updated_by]
+      properties:
+        name: {type: string}
+        url: {type: string, description: The address to give to the sender.}
+        kind: {$ref: "#/components/schemas/TriggerKind"}
+        templates: {type: array, items: {type: string}}
+        users: {$ref: "#/components/schemas/TriggerUsers"}
+        team: {type: string}
+        when: {type: string}
+        parameters: {type: object, additionalProperties: {type: string}}
+        labels: {type: object, additionalProperties: {type: string}}
+        api_url: {type: string}
+        updated_at: {type: string, format: date-time}
+        updated_by: {type: string}
+
+    Scope:
+      type: string
+      description: |
+        `read` reads. `launch` starts the listed templates. `run` starts any request, with the listed credentials.
+        `approve` approves and denies. `controller` lets a run touch the service's own machine. `admin` is all of these, and alone changes stored things.
+      enum: [read, launch, run, approve, controller, admin]
+    TokenRequest:
+      type: object
+      additionalProperties: false
+      required: [name, scopes]
+      properties:
+        name: {type: string, pattern: "^[^\\x00-\\x1f]+$", maxLength: 128}
+        scopes: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Scope"}}
+        templates: {type: array, description: The templates that `launch` opens., items: {$ref: "#/components/schemas/StoredName"}}
+        credentials: {type: array, description: The credentials that `run` may use., items: {$ref: "#/components/schemas/StoredName"}}
+        expires_at: {$ref: "#/components/schemas/OptionalTime"}
+    Token:
+      type: object
+      required: [id, name, scopes, templates, credentials, created_at, created_by]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        scopes: {type: array, items: {$ref: "#/components/schemas/Scope"}}
+        templates: {type: array, items: {type: string}}
+        credentials: {type: array, items: {type: string}}
+        created_at: {type: string, format: date-time}
+        created_by: {type: string}
+        expires_at: {$ref: "#/components/schemas/OptionalTime"}
+        token: {type: string, description: Only in the answer to the request that made it.}
+    Identity:
+      type: object
+      required: [id, name, scopes, templates, credentials]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        scopes: {type: array, items: {$ref: "#/components/schemas/Scope"}}
+        templates: {type: array, items: {type: string}}
+        credentials: {type: array, items: {type: string}}
+    AuditEntry:
+      type: object
+      required: [id, timestamp, actor, actor_name, action, target]
+      properties:
+        id: {type: integer, format: int64}
+        timestamp: {type: string, format: date-time}
+        actor: {type: string, description: The identity's id.}
+        actor_name: {type: string}
+        action: {type: string, description: "Such as `run.launch`, `run.approve`, `template.put` or `token.revoke`."}
+        target: {type: string, description: The id or name of what it was done to.}
+    Module:
+      type: object
+      required: [name, collection, summary, parameters, check_mode, diff, async]
+      properties:
+        name: {type: string}
+        collection: {type: string}
+        aliases: {type: array, items: {type: string}}
+        summary: {type: string}
+        parameters: {type: array, items: {type: string}}
+        check_mode: {type: boolean}
+        diff: {type: boolean}
+        async: {type: boolean}
+
+    RunPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        next: {$ref: "#/components/schemas/Next"}
+    EventPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        next: {$ref: "#/components/schemas/Next"}
+    JobPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next: {$ref: "#/components/schemas/Next"}
+    WebhookPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
+        next: {$ref: "#/components/schemas/Next"}
+    DeliveryPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+        next: {$ref: "#/components/schemas/Next"}
+    CredentialPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Credential"}}
+        next: {$ref: "#/components/schemas/Next"}
+    HostKeyPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/HostKey"}}
+        next: {$ref: "#/components/schemas/Next"}
+    InventoryPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Inventory"}}
+        next: {$ref: "#/components/schemas/Next"}
+    ProjectPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Project"}}
+        next: {$ref: "#/components/schemas/Next"}
+    TemplatePage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Template"}}
+        next: {$ref: "#/components/schemas/Next"}
+    TriggerPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Trigger"}}
+        next: {$ref: "#/components/schemas/Next"}
+    TokenPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        next: {$ref: "#/components/schemas/Next"}
+    AuditPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        next: {$ref: "#/components/schemas/Next"}
+    ModulePage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Module"}}
+        next: {$ref: "#/components/schemas/Next"}

@@ -1,0 +1,233 @@
+package launch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/value"
+	"github.com/playhook/playhook/service/internal/fault"
+	"github.com/playhook/playhook/service/internal/schema"
+)
+
+const mask = "********"
+
+// values are parameters by name. They stay JSON, so that numbers and the order of keys are kept.
+type values map[string]json.RawMessage
+
+func parseValues(object json.RawMessage) (values, error) {
+	var parsed values
+	if len(object) > 0 && json.Unmarshal(object, &parsed) != nil {
+		return nil, fault.Invalidf("parameters must be an object")
+	}
+	if parsed == nil {
+		parsed = values{}
+	}
+	return parsed, nil
+}
+
+func (v values) encode() json.RawMessage {
+	if len(v) == 0 {
+		return nil
+	}
+	object, _ := json.Marshal(v) // each part is JSON already
+	return object
+}
+
+// declaration is a template's parameter schema. Only its top-level properties can be given.
+type declaration struct {
+	source json.RawMessage
+	schema *schema.Schema
+	// properties has the keywords of each property that are read here.
+	properties map[string]keywords
+}
+
+type keywords struct {
+	Default json.RawMessage `json:"default"`
+	Secret  bool            `json:"secret"`
+	Format  string          `json:"format"`
+}
+
+func declareParameters(source json.RawMessage) (*declaration, error) {
+	d := &declaration{source: source, properties: map[string]keywords{}}
+	if len(source) == 0 {
+		source = json.RawMessage(`{}`)
+	}
+	if err := d.compile(source); err != nil {
+		return nil, fault.Invalidf("parameters is not a valid JSON Schema: %v", err)
+	}
+	if types := d.schema.Types(); len(types) > 0 && !slices.Contains(types, "object") {
+		return nil, fault.Invalidf("parameters must be the schema of an object")
+	}
+	return d, nil
+}
+
+func (d *declaration) compile(source json.RawMessage) error {
+	parsed, err := schema.Parse(source)
+	if err != nil {
+		return err
+	}
+	document, err := schema.NewDocument(parsed)
+	if err != nil {
+		return err
+	}
+	if d.schema, err = document.Compile(""); err != nil {
+		return err
+	}
+	var top struct {
+		Properties values   `json:"properties"`
+		Required   []string `json:"required"`
+	}
+	if err := json.Unmarshal(source, &top); err != nil {
+		return err
+	}
+	for name, property := range top.Properties {
+		var k keywords
+		if property[0] == '{' && json.Unmarshal(property, &k) != nil {
+			return fmt.Errorf("properties.%s.secret must be true or false", name)
+		}
+		d.properties[name] = k
+	}
+	for _, name := range top.Required {
+		if _, declared := d.properties[name]; !declared {
+			return fmt.Errorf("%q is required, and is not among the properties", name)
+		}
+	}
+	return nil
+}
+
+// resolve returns the values for a run: those given, with text converted, and the defaults.
+func (d *declaration) resolve(object json.RawMessage, texts map[string]string) (values, error) {
+	given, err := parseValues(object)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(given)), slices.Sorted(maps.Keys(texts))) {
+		if _, declared := d.properties[name]; !declared {
+			return nil, fault.Invalidf("the template has no parameter %.80q%s", name, diag.Suggest(name, slices.Collect(maps.Keys(d.properties))))
+		}
+	}
+	for name, text := range texts {
+		given[name] = convert(text, d.schema.Property(name))
+	}
+	for name, k := range d.properties {
+		if given[name] == nil && k.Default != nil {
+			given[name] = k.Default
+		}
+	}
+	all, err := json.Marshal(given)
+	if err != nil {
+		return nil, err
+	}
+	return given, checkJSON(d.schema, "parameters", all)
+}
+
+func (d *declaration) checkDefaults() error {
+	var errs []error
+	for name, k := range d.properties {
+		if k.Default != nil {
+			errs = append(errs, checkJSON(d.schema.Property(name), "the default of the parameter "+name, k.Default))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkJSON(s *schema.Schema, root string, data json.RawMessage) error {
+	parsed, err := schema.Parse(data)
+	if err != nil {
+		return err
+	}
+	return s.Check(root, parsed)
+}
+
+// samples returns a value for each parameter, with which a playbook can be validated before any is given.
+func (d *declaration) samples() values {
+	samples := values{}
+	for name := range d.properties {
+		samples[name] = d.sample(name)
+	}
+	return samples
+}
+
+func (d *declaration) sample(name string) json.RawMessage {
+	byType := map[string]string{"integer": "1", "number": "1", "boolean": "false", "array": `["all"]`, "object": "{}"}
+	property := d.schema.Property(name)
+	choices, types := property.Choices(), property.Types()
+	switch fallback := d.properties[name].Default; {
+	case fallback != nil && !d.secret(name):
+		return fallback
+	case len(choices) > 0:
+		return asJSON(choices[0])
+	case len(types) > 0 && byType[types[0]] != "":
+		return json.RawMessage(byType[types[0]])
+	}
+	// Validation needs a text's value only where it is a host pattern.
+	return asJSON("all")
+}
+
+func (d *declaration) secret(name string) bool {
+	k, declared := d.properties[name]
+	return declared && (k.Secret || k.Format == "password" || d.schema.Property(name).HasWriteOnly())
+}
+
+// secrets returns the texts to mask in a run's events.
+func (d *declaration) secrets(given values) []string {
+	var texts []string
+	for name, data := range given {
+		if v, err := value.FromJSON(data); err == nil && d.secret(name) {
+			texts = appendLeaves(texts, v)
+		}
+	}
+	// The longest come first, in case one holds another.
+	slices.SortFunc(texts, func(a, b string) int { return len(b) - len(a) })
+	return texts
+}
+
+func appendLeaves(texts []string, v value.Value) []string {
+	switch v := v.(type) {
+	case nil, bool:
+	case *value.List:
+		for _, item := range v.Items {
+			texts = appendLeaves(texts, item)
+		}
+	case *value.Dict:
+		for _, item := range v.All() {
+			texts = appendLeaves(texts, item)
+		}
+	default:
+		if text := value.Str(v); strings.TrimSpace(text) != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+func (d *declaration) masked(given values) values {
+	shown := maps.Clone(given)
+	for name := range shown {
+		if d.secret(name) {
+			shown[name] = asJSON(mask)
+		}
+	}
+	return shown
+}
+
+// shownSchema is the schema with the defaults of secret parameters masked.
+func (d *declaration) shownSchema() json.RawMessage {
+	parsed, _ := value.FromJSON(d.source)
+	top, ok := parsed.(*value.Dict)
+	if !ok {
+		return d.source
+	}
+	properties, _ := top.At("properties").(*value.Dict)
+	for name, k := range d.properties {
+		if property, ok := properties.At(name).(*value.Dict); ok && k.Default != nil && d.secret(name) {
+			property.Set("default", mask)
+		}
+	}
+	return value.ToJSON(top)
+}

@@ -1,0 +1,92 @@
+package launch
+
+import (
+	"context"
+	"strings"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/service/internal/access"
+)
+
+// The names that messages give to a request's texts.
+const (
+	playbookName  = "playbook.yml"
+	inventoryName = "inventory"
+)
+
+// Prepare lays out a stored run's files, and returns its Spec and a function that removes them.
+func (l *Launcher) Prepare(ctx context.Context, run *db.Run) (executor.Spec, func(), error) {
+	frozen, err := l.thaw(ctx, run.ID)
+	if err != nil {
+		return executor.Spec{}, nil, err
+	}
+	return l.open(ctx, run.ID, &frozen)
+}
+
+// Access returns what the watchers of a run's jobs may use.
+func (l *Launcher) Access(ctx context.Context, run *db.Run) (executor.Access, error) {
+	frozen, err := l.thaw(ctx, run.ID)
+	if err != nil {
+		return executor.Access{}, err
+	}
+	return l.grant(ctx, &frozen)
+}
+
+// grant reads the credentials anew each time, so that one that is replaced or deleted is not used again.
+func (l *Launcher) grant(ctx context.Context, frozen *snapshot) (executor.Access, error) {
+	grant, err := access.Grant(ctx, l.store, frozen.Request.Credentials)
+	grant.Controller, grant.Secrets = frozen.Controller, frozen.Secrets
+	return grant, err
+}
+
+func (l *Launcher) open(ctx context.Context, id string, frozen *snapshot) (spec executor.Spec, release func(), err error) {
+	spec = frozen.spec()
+	spec.RunID, spec.Environ = id, l.environ
+	if spec.Access, err = l.grant(ctx, frozen); err != nil {
+		return spec, nil, err
+	}
+	spec.Dir, release, err = l.work.layOut(id, frozen.Files)
+	return spec, release, err
+}
+
+func (s *snapshot) spec() executor.Spec {
+	r := &s.Request
+	spec := executor.Spec{
+		Parameters: s.Parameters, OnlyHosts: s.OnlyHosts,
+		Limit: r.Limit, Tags: r.Tags, SkipTags: r.SkipTags, StartAtTask: r.StartAtTask,
+		Check: r.Check, Diff: r.Diff, ForceHandlers: r.ForceHandlers, KeepRemoteFiles: r.KeepRemoteFiles,
+		Forks: r.Forks, Verbosity: r.Verbosity,
+		Connection: executor.Connection{Type: r.Connection, User: r.RemoteUser, Become: r.Become, BecomeUser: r.BecomeUser, BecomeMethod: r.BecomeMethod},
+	}
+	if r.Module != "" {
+		spec.AdHoc = &executor.AdHoc{Module: r.Module, Args: r.Args, Hosts: r.Hosts, Async: r.Async, Poll: r.Poll}
+	}
+	spec.Playbooks = source(r.PlaybookPath, playbookName, r.Playbook)
+	spec.Inventories = source(r.InventoryPath, inventoryName, r.Inventory)
+	if len(r.ExtraVars) > 0 {
+		spec.ExtraVars = []string{string(r.ExtraVars)}
+	}
+	return spec
+}
+
+func source(path, textName, text string) []executor.Source {
+	switch {
+	case path != "":
+		return []executor.Source{{Path: path}}
+	case text != "":
+		return []executor.Source{{Path: textName, Text: []byte(text)}}
+	}
+	return nil
+}
+
+// tidy words problems for the caller, who knows the files by their relative paths and may not see secret parameters.
+func tidy(problems []executor.Problem, spec executor.Spec) {
+	for i, problem := range problems {
+		message := strings.ReplaceAll(problem.Message, spec.Dir+"/", "")
+		for _, secret := range spec.Access.Secrets {
+			message = strings.ReplaceAll(message, secret, mask)
+		}
+		problems[i].File, problems[i].Message = strings.TrimPrefix(problem.File, spec.Dir+"/"), message
+	}
+}
