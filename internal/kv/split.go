@@ -72,11 +72,18 @@ func split(text string) ([]word, error) {
 		}
 		w := word{text[start:end], text[end:i]}
 		lone := w.text == `\`
-		if continued = continued || lone; continued && strings.Contains(w.space, "\n") {
-			w.space, continued = strings.Replace(w.space, "\n", " ", 1), false
+		if lone && len(words) > 0 {
+			before := words[len(words)-1]
+			words, w = words[:len(words)-1], word{before.text, strings.TrimSuffix(before.space, " ") + w.space}
+		} else if lone {
+			w.text = ""
 		}
-		if lone {
-			w = word{space: strings.TrimPrefix(w.space, " ")}
+		if continued = continued || lone; continued && strings.Contains(text[end:i], "\n") {
+			own := len(w.space) - (i - end)
+			w.space, continued = w.space[:own]+strings.Replace(w.space[own:], "\n", "", 1), false
+			if w.space == "" && i < len(text) {
+				w.space = " "
+			}
 		}
 		words = append(words, w)
 	}

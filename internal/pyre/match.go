@@ -6,8 +6,8 @@ import (
 	"github.com/dlclark/regexp2/v2"
 )
 
-// strayByteBase plus a byte that is not UTF-8 is the character that stands for it, as in Python's surrogateescape.
-const strayByteBase = 0xdc00
+// strayByteBase plus a byte that is not UTF-8 is the character that stands for it, from a private-use plane.
+const strayByteBase = 0x10fe00
 
 type input struct {
 	text  string

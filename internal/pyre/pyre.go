@@ -40,6 +40,8 @@ type Regexp struct {
 	// names has each group's name or "", by number.
 	names                    []string
 	anywhere, atStart, whole func() (*regexp2.Regexp, error)
+	// notEmpty matches only where the search starts, and only if it takes something.
+	notEmpty func() (*regexp2.Regexp, error)
 }
 
 type cacheKey struct {
@@ -104,7 +106,10 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 			return compiled, err
 		})
 	}
-	re := &Regexp{pattern: pattern, names: t.names, anywhere: program(body), atStart: program(`\A(?:` + body + `)`), whole: program(`\A(?:` + body + `)\z`)}
+	re := &Regexp{
+		pattern: pattern, names: t.names, anywhere: program(body),
+		atStart: program(`\A(?:` + body + `)`), whole: program(`\A(?:` + body + `)\z`), notEmpty: program(`\G(?:` + body + `)(?!\G)`),
+	}
 	_, err = re.anywhere()
 	return re, err
 }
@@ -161,7 +166,7 @@ func (re *Regexp) each(text string, count int, visit func(*Match) error) error {
 	}
 	in, deadline := newInput(text), time.Now().Add(timeLimit)
 	found, err := compiled.FindRunesMatch(in.runes)
-	for ; found != nil; found, err = compiled.FindNextMatch(found) {
+	for resumable := true; found != nil; found, resumable, err = re.next(compiled, in, found, resumable) {
 		if err := visit(re.newMatch(in, found)); err != nil {
 			return err
 		}
@@ -176,6 +181,27 @@ func (re *Regexp) each(text string, count int, visit func(*Match) error) error {
 		return re.tooCostly()
 	}
 	return nil
+}
+
+// next finds the match after last, which is resumable if the program anywhere found it.
+// After an empty match Python tries for a longer one in the same place, where regexp2 would move on.
+func (re *Regexp) next(anywhere *regexp2.Regexp, in *input, last *regexp2.Match, resumable bool) (*regexp2.Match, bool, error) {
+	end := last.RuneIndex + last.RuneLength
+	if last.RuneLength == 0 {
+		notEmpty, err := re.notEmpty()
+		if err != nil {
+			return nil, false, err
+		}
+		if found, err := notEmpty.FindRunesMatchStartingAt(in.runes, end); found != nil || err != nil {
+			return found, false, err
+		}
+	}
+	if !resumable {
+		found, err := anywhere.FindRunesMatchStartingAt(in.runes, end)
+		return found, true, err
+	}
+	found, err := anywhere.FindNextMatch(last)
+	return found, true, err
 }
 
 // maxGroupsFound bounds the memory of FindAll and Split.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v4"
 
@@ -19,11 +20,13 @@ type Options struct {
 	Trusted bool
 	// Warn, if set, hears of duplicate keys.
 	Warn func(*diag.Problem)
+	// AnySize lifts the limit on the number of values, for text that the operator's own programs wrote.
+	AnySize bool
 }
 
 // Load reads the one document of the file called name; an empty file gives nil. Its error is a *diag.Problem.
 func Load(name string, data []byte, o Options) (value.Value, error) {
-	documents, err := parse(name, data)
+	documents, err := parse(name, data, o)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +45,7 @@ func Load(name string, data []byte, o Options) (value.Value, error) {
 
 // LoadAll reads every document of a stream.
 func LoadAll(name string, data []byte, o Options) ([]value.Value, error) {
-	documents, err := parse(name, data)
+	documents, err := parse(name, data, o)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +56,32 @@ func isBlank(n *goyaml.Node) bool {
 	return n.Kind == goyaml.ScalarNode && n.Style == 0 && n.Value == ""
 }
 
+// maxMarks bounds the memory of parsing, which takes hundreds of bytes for each value.
+const maxMarks = 750_000
+
+// countMarks overestimates the keys and list items of a file, without parsing it.
+func countMarks(data []byte) (marks int) {
+	for i, c := range data {
+		switch c {
+		case ',', '[', '{':
+			marks++
+		case ':', '-', '?':
+			if i+1 == len(data) || data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf {
+				marks++
+			}
+		}
+	}
+	return marks
+}
+
 // parse returns the top node of each document.
-func parse(name string, data []byte) ([]*goyaml.Node, error) {
+func parse(name string, data []byte, o Options) ([]*goyaml.Node, error) {
 	data, err := DecodeText(name, data)
 	if err != nil {
 		return nil, err
+	}
+	if !o.AnySize && countMarks(data) > maxMarks {
+		return nil, diag.Errorf(diag.Pos{File: name}, "the file has more than %d keys and list items: split it", maxMarks)
 	}
 	if text := bytes.TrimSpace(data); len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(data) {
 		return []*goyaml.Node{(&jsonReader{data: data, line: 1}).node()}, nil
@@ -65,9 +89,23 @@ func parse(name string, data []byte) ([]*goyaml.Node, error) {
 	if err := checkUTF8(name, data); err != nil {
 		return nil, err
 	}
+	for read := 0; ; read += len(data) {
+		documents, err := compose(data)
+		if err == nil {
+			return documents, nil
+		}
+		mended := mend(data, err)
+		if mended == nil || read > maxReread {
+			return nil, syntaxProblem(name, data, err)
+		}
+		data = mended
+	}
+}
+
+func compose(data []byte) ([]*goyaml.Node, error) {
 	loader, err := goyaml.NewLoader(bytes.NewReader(data))
 	if err != nil {
-		return nil, syntaxProblem(name, data, err)
+		return nil, err
 	}
 	var documents []*goyaml.Node
 	for {
@@ -77,7 +115,7 @@ func parse(name string, data []byte) ([]*goyaml.Node, error) {
 			return documents, nil
 		}
 		if err != nil {
-			return nil, syntaxProblem(name, data, err)
+			return nil, err
 		}
 		if node.Kind == goyaml.DocumentNode && len(node.Content) == 1 {
 			node = node.Content[0]

@@ -19,6 +19,9 @@ var (
 	leadingRange  = regexp.MustCompile(`^\[(\d*:\d+|[a-zA-Z]:[a-zA-Z])(:\d+)?\]`)
 )
 
+// maxSuggestions bounds the names that a misspelt group is compared with.
+const maxSuggestions = 1000
+
 // iniReader reads one INI file.
 type iniReader struct {
 	*reader
@@ -39,7 +42,7 @@ func (r *reader) readINI(name, text string) {
 		}
 	}
 	var defined []string
-	for _, g := range r.groupOrder {
+	for _, g := range r.groupOrder[:min(len(r.groupOrder), maxSuggestions)] {
 		if _, missing := ir.undefined[g.name]; !missing {
 			defined = append(defined, g.name)
 		}

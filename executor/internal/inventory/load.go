@@ -127,7 +127,7 @@ func (r *reader) readDynamic(ctx context.Context, path string, pos diag.Pos) {
 	if !r.ok(err, pos) {
 		return
 	}
-	if tree, err := yaml.Load(pos.File+" (output)", output, yaml.Options{}); r.ok(err, pos) {
+	if tree, err := yaml.Load(pos.File+" (output)", output, yaml.Options{AnySize: true}); r.ok(err, pos) {
 		r.readTree(tree, pos)
 	}
 }

@@ -6,10 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/playhook/playhook/internal/pyre"
 	"github.com/playhook/playhook/internal/yaml"
 )
+
+const matchTimeLimit = 10 * time.Second
+
+var errSlowPattern = fmt.Errorf("the host pattern takes more than %v to match", matchTimeLimit)
 
 var (
 	colonTerm = regexp.MustCompile(`(?:[^\s:\[\]]|\[[^\]]*\])+`)
@@ -26,13 +31,16 @@ func (inv *Inventory) Match(pattern string) (hosts, unmatched []string, err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	seen := map[string]bool{}
+	seen, deadline := map[string]bool{}, time.Now().Add(matchTimeLimit)
 	for i, term := range slices.Concat(wanted, filters) {
 		name := term
 		if i >= len(wanted) {
 			name = term[1:]
 		}
 		found, known, err := inv.matchTerm(name)
+		if time.Now().After(deadline) {
+			err = errSlowPattern
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -174,8 +182,11 @@ func (inv *Inventory) matchExpression(expression string) (hosts []string, known 
 	if err != nil {
 		return nil, false, fmt.Errorf("invalid host pattern: %w", err)
 	}
-	seen := map[string]bool{}
+	seen, deadline := map[string]bool{}, time.Now().Add(matchTimeLimit)
 	try := func(name string, members func() []string) error {
+		if time.Now().After(deadline) {
+			return errSlowPattern
+		}
 		m, err := re.Match(name)
 		if m == nil {
 			return err

@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,13 +118,24 @@ func firstFound(ctx context.Context, c *call) ([]value.Value, error) {
 	if len(terms) == 0 {
 		terms = one(c.options.Copy())
 	}
+	var names []string
 	for _, term := range terms {
-		names, err := candidateNames(c, term)
+		more, err := candidateNames(c, term)
 		if err != nil {
 			return nil, err
 		}
+		if names = append(names, more...); len(names) > maxItems {
+			return nil, errTooManyItems
+		}
+	}
+	subfolders := []string{c.Subfolder}
+	if c.Subfolder == "" {
+		// Ansible 2.20 does not look in files/ here, but older versions did.
+		subfolders = append(subfolders, "files")
+	}
+	for _, subfolder := range subfolders {
 		for _, name := range names {
-			path, err := c.find(cmp.Or(c.Subfolder, "files"), name)
+			path, err := c.find(subfolder, name)
 			if err == nil || errors.Is(err, files.ErrNeedsController) {
 				return one(path), err
 			}

@@ -21,7 +21,7 @@ type Env struct {
 	Loader *datafile.Loader
 	// SearchPath has the folders where files are looked for. The last is the playbook's.
 	SearchPath []string
-	// Subfolder is where first_found looks first: files (if ""), templates or vars.
+	// Subfolder is where with_first_found looks first: files, templates or vars. It is "" in an expression.
 	Subfolder string
 	Config    *config.Config
 	Inventory *inventory.Inventory

@@ -92,7 +92,7 @@ func nested(_ context.Context, c *call) ([]value.Value, error) {
 		for _, row := range rows {
 			for _, cell := range cells {
 				longer = append(longer, slices.Concat(row, listOf(cell)))
-				if size += 1 + len(longer[len(longer)-1]); size > maxCells {
+				if size += 1 + len(flatten(longer[len(longer)-1], 1)); size > maxCells {
 					return nil, errTooManyCells
 				}
 			}
@@ -101,7 +101,7 @@ func nested(_ context.Context, c *call) ([]value.Value, error) {
 	}
 	results := make([]value.Value, len(rows))
 	for i, row := range rows {
-		results[i] = value.NewList(row...)
+		results[i] = value.NewList(flatten(row, 1)...)
 	}
 	return results, nil
 }

@@ -1,0 +1,1 @@
+layer: playbook prod

@@ -1,0 +1,3 @@
+base: inventory all
+from_all: inventory
+tier: all

@@ -1,0 +1,3 @@
+order: first
+from_all: web
+layer: inventory web

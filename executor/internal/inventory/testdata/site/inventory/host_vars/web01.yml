@@ -1,0 +1,2 @@
+role: inventory file
+own: inventory
