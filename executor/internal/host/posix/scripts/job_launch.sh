@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2034
 # Launches a job once. Follows job_find.sh. The engine sets ph_shell, ph_timeout and ph_keep, and defines
 # ph_attach, ph_print_supervisor and ph_print_command. Scripts travel through pipes: they hold secrets.
 

@@ -31,6 +31,7 @@ ph_drop_attachments() { [ ! "$ph_tmp" ] || [ "$ph_keep" ] || rm -rf "$ph_tmp"; }
 
 # A sleep that somebody kills is no timeout.
 ph_timer() {
+  exec </dev/null
   trap 'kill $!; exit' TERM
   ph_left=$ph_timeout
   while [ "$ph_left" -gt 0 ]; do
@@ -44,7 +45,9 @@ ph_timer() {
 # ph_guard reads the command's process ID, and then "done" or a reason to kill it.
 # End of file means that the supervisor has died. A job that is reported lost must not run on.
 ph_guard() {
-  ph_timer <&- &
+  # Only exec really closes them: around a function's call, a shell keeps copies.
+  exec <&9 6<&- 7>&- 8>&- 9<&-
+  ph_timer &
   ph_timer_pid=$!
   ph_command='' ph_order=''
   until [ "$ph_command" ] && [ "$ph_order" ]; do
@@ -69,6 +72,7 @@ ph_run_command() {
   exec "$ph_shell" -s "$ph_tmp"
 }
 
+# shellcheck disable=SC2094
 exec 7<>"$ph_job/control" 8<>"$ph_job/alive" 9<"$ph_job/control" </dev/null
 ph_start=$(date +%s.%N)
 true >"$ph_job/stdout" && true >"$ph_job/stderr" &&
@@ -79,7 +83,7 @@ exec >/dev/null 2>&1
 
 ph_state=canceled ph_status=-15
 if [ ! -e "$ph_job/cancel" ]; then
-  ph_guard <&9 6<&- 7>&- 8>&- 9<&- &
+  ph_guard &
   exec 9<&- 2>"$ph_job/remarks"
   (ph_run_command)
   ph_status=$?
