@@ -30,6 +30,10 @@ type Delivery struct {
 	NextAttemptAt  *time.Time `json:"next_attempt_at,omitempty"`
 }
 
+// testData has the fields that a template is most likely to use.
+const testData = `{"host":"example","play":"example","task":"example","action":"command",` +
+	`"result":{"changed":false,"msg":"This is a test.","rc":0,"stdout":"","stderr":""}}`
+
 // TestResult is how a receiver answered a test.
 type TestResult struct {
 	OK             bool   `json:"ok"`
@@ -82,8 +86,8 @@ func (o *Outbox) Test(ctx context.Context, id string) (TestResult, error) {
 	}
 	start := time.Now()
 	event := format.Event{ID: "evt_test_" + strings.ToLower(rand.Text()), Type: format.TestEvent}
-	event.Body = fmt.Appendf(nil, `{"id":%q,"type":%q,"timestamp":%q,"run_id":"","seq":0,"labels":{},"data":{}}`,
-		event.ID, event.Type, start.UTC().Format(time.RFC3339Nano))
+	event.Body = fmt.Appendf(nil, `{"id":%q,"type":%q,"timestamp":%q,"run_id":"","seq":0,"labels":{},"data":%s}`,
+		event.ID, event.Type, start.UTC().Format(time.RFC3339Nano), testData)
 	a := &attempt{outbox: o, endpoint: e, events: []format.Event{event}}
 	err = e.format.Test(ctx, a.delivery())
 	result := TestResult{OK: err == nil, ResponseStatus: a.status, DurationMS: time.Since(start).Milliseconds()}

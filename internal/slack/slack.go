@@ -9,11 +9,22 @@ const (
 	ActionDeny    = "deny"
 )
 
+// The block_id of the buttons says who takes them away once they are pressed.
+const (
+	// BlockOnce is in a message that only the answer to the press can change.
+	BlockOnce = "approval"
+	// BlockLive is in a message that a bot keeps up to date.
+	BlockLive = "approval-live"
+)
+
 // Block is a Block Kit block.
 type Block = map[string]any
 
 // Escape makes text unable to hold a mention or a disguised link.
 var Escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+
+// Unescape returns the text that a person typed.
+var Unescape = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">").Replace
 
 // Section shows mrkdwn, in which Slack is not to look for bare mentions and links.
 func Section(mrkdwn string) Block {
@@ -21,9 +32,9 @@ func Section(mrkdwn string) Block {
 }
 
 // ApprovalButtons approve or deny a run.
-func ApprovalButtons(runID string) Block {
+func ApprovalButtons(runID, blockID string) Block {
 	button := func(action, label, style string) Block {
 		return Block{"type": "button", "action_id": action, "value": runID, "style": style, "text": Block{"type": "plain_text", "text": label}}
 	}
-	return Block{"type": "actions", "elements": []Block{button(ActionApprove, "Approve", "primary"), button(ActionDeny, "Deny", "danger")}}
+	return Block{"type": "actions", "block_id": blockID, "elements": []Block{button(ActionApprove, "Approve", "primary"), button(ActionDeny, "Deny", "danger")}}
 }

@@ -79,6 +79,8 @@ type Run struct {
 	Status     string
 	Reason     string
 	LaunchedBy string
+	// DecidedBy approved or denied it.
+	DecidedBy string
 	// Parameters are the template's that are not secret, as a JSON object.
 	Parameters json.RawMessage
 	Labels     map[string]string
@@ -101,6 +103,7 @@ var defaultEvents = []string{"run.*", "async.ok", "async.failed", "task.failed",
 var makers = map[string]func(Config) (Format, error){
 	"json":        newJSON,
 	"cloudevents": newCloudEvents,
+	"template":    newTemplate,
 	"slack":       newSlack,
 	"mattermost":  newMattermost,
 	"teams":       newTeams,

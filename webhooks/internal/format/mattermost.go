@@ -27,20 +27,9 @@ func newMattermost(config Config) (Format, error) {
 		_, err := d.call(ctx, http.MethodPost, config.URL, struct {
 			options
 			Text string `json:"text"`
-		}{given, fit(msg, mattermostLimit, mattermostText)}, nil)
+		}{given, fit(msg, mattermostLimit, message.markdown)}, nil)
 		return err
 	}}, nil
-}
-
-// mattermostText is Markdown, but Mattermost also reads Slack's <!channel> and <url|text>, even in code.
-func mattermostText(msg message) string {
-	link := msg.link
-	msg.link = ""
-	text := breakUp(msg.markdown(), "<")
-	if link != "" {
-		text += "\n[Open the run](" + link + ")"
-	}
-	return text
 }
 
 func checkResponseType(responseType string) error {

@@ -69,10 +69,12 @@ func (msg message) paragraphs(m markup) []string {
 // markdown is the whole message as Mattermost and Discord read it.
 func (msg message) markdown() string {
 	lines := append([]string{"**" + msg.title.line(markdown) + "**"}, msg.paragraphs(markdown)...)
+	// Mattermost also reads Slack's <!channel> and <url|text>, even in code.
+	text := breakUp(strings.Join(lines, "\n"), "<")
 	if msg.link != "" {
-		lines = append(lines, "[Open the run](<"+msg.link+">)")
+		text += "\n[Open the run](" + msg.link + ")"
 	}
-	return strings.Join(lines, "\n")
+	return text
 }
 
 // fit renders msg in at most limit bytes. It shortens outputs from their start, then leaves out notes.
@@ -146,6 +148,9 @@ func request(run Run) []note {
 	var notes []note
 	if run.LaunchedBy != "" {
 		notes = append(notes, say("Launched by %s.", run.LaunchedBy))
+	}
+	if run.DecidedBy != "" {
+		notes = append(notes, say("Approval decided by %s.", run.DecidedBy))
 	}
 	var parameters map[string]json.RawMessage
 	if json.Unmarshal(run.Parameters, &parameters) != nil || len(parameters) == 0 {

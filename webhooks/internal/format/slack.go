@@ -45,7 +45,7 @@ func newSlack(config Config) (Format, error) {
 		return nil, errors.New("options.channel is required when url is that of Slack's Web API")
 	}
 	return chat{pace: slackPace, post: func(ctx context.Context, d *Delivery, msg message) error {
-		body := slackMessage(msg)
+		body := slackMessage(msg, slack.BlockOnce)
 		if options.ResponseType != "" {
 			body["response_type"] = options.ResponseType
 		}
@@ -55,7 +55,7 @@ func newSlack(config Config) (Format, error) {
 }
 
 // slackMessage has the text twice: in a block to show, and as text for notifications and screen readers.
-func slackMessage(msg message) object {
+func slackMessage(msg message, buttonsID string) object {
 	text := fit(msg, slackLimit, func(msg message) string {
 		lines := append([]string{"*" + msg.title.line(mrkdwn) + "*"}, msg.paragraphs(mrkdwn)...)
 		if msg.link != "" {
@@ -65,7 +65,7 @@ func slackMessage(msg message) object {
 	})
 	blocks := []slack.Block{slack.Section(text)}
 	if msg.approve != "" {
-		blocks = append(blocks, slack.ApprovalButtons(msg.approve))
+		blocks = append(blocks, slack.ApprovalButtons(msg.approve, buttonsID))
 	}
 	return object{"text": text, "blocks": blocks, "unfurl_links": false}
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+
+	"github.com/playhook/playhook/internal/slack"
 )
 
 // slackBot keeps one message for each run up to date, and tells of failures in its thread.
@@ -96,7 +98,7 @@ func progress(run Run, task string, failures int, link string) message {
 
 // show edits the run's message, or posts it if there is none or somebody deleted it.
 func (b slackBot) show(ctx context.Context, d *Delivery, post *slackPost, msg message) error {
-	shown := digest(string(marshal(slackMessage(msg))))
+	shown := digest(string(marshal(slackMessage(msg, slack.BlockLive))))
 	if shown == post.Shown {
 		return nil
 	}
@@ -129,7 +131,7 @@ var slackOutages = []string{"ratelimited", "rate_limited", "internal_error", "fa
 
 // call turns the errors that the Web API sends with status 200 into failures.
 func (b slackBot) call(ctx context.Context, d *Delivery, method string, msg message, arguments object) (slackReply, error) {
-	body := slackMessage(msg)
+	body := slackMessage(msg, slack.BlockLive)
 	if method == "chat.update" {
 		delete(body, "unfurl_links")
 	}

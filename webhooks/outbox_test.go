@@ -1,0 +1,336 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/internal/dbtest"
+)
+
+var everything = []string{"*"}
+
+func verifies(secret string, r received) bool {
+	return must(standardwebhooks.NewWebhook(secret)).Verify(r.body, r.Header) == nil
+}
+
+func TestEventsArriveSignedInOrderAndOnce(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		h, s := newHarness(t, url), newSink(t, always(http.StatusNoContent))
+		hook := h.subscribe(Request{URL: s.url, Events: everything, Headers: map[string]string{"X-Team": "db"}})
+		var runs []*testRun
+		for range 4 {
+			runs = append(runs, h.begin(db.NewRun{}).tasks(20))
+		}
+		for _, run := range runs {
+			run.tasks(20).succeed("h1")
+		}
+		h.drainAlive()
+		for _, run := range runs {
+			if !slices.Equal(s.bodiesOf(run), run.bodies()) {
+				t.Errorf("got %q", s.bodiesOf(run))
+			}
+		}
+		for _, r := range s.requests() {
+			if !verifies(hook.Secret, r) || r.Header.Get("Webhook-Id") != r.json()["id"] || r.Header.Get("X-Team") != "db" {
+				t.Fatalf("bad headers: %v", r.Header)
+			}
+		}
+		if logged := h.deliveries(hook.ID, db.DeliveryDelivered); len(logged) != len(s.requests()) || logged[0].Attempts != 1 || logged[0].ResponseStatus != 204 {
+			t.Errorf("%d of %d are logged, such as %+v", len(logged), len(s.requests()), logged[0])
+		}
+	})
+}
+
+func TestAFlakyReceiverAndRestartsLoseAndReorderNothing(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		chance := rand.New(rand.NewPCG(7, 7))
+		h, s := newHarness(t, url), newSink(t, func(received) reply {
+			return reply{status: []int{200, 200, 200, 200, 200, 200, 200, 503, 408, hangUp}[chance.IntN(10)]}
+		})
+		h.subscribe(Request{URL: s.url, Events: everything})
+		var runs []*testRun
+		for range 5 {
+			runs = append(runs, h.begin(db.NewRun{}).tasks(15).succeed("h1"))
+			h.restart()
+		}
+		h.drainAlive()
+		for _, run := range runs {
+			if got := slices.Compact(s.bodiesOf(run)); !slices.Equal(got, run.bodies()) {
+				t.Errorf("got %q", got)
+			}
+		}
+	})
+}
+
+func TestFilters(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		h := newHarness(t, url)
+		usual, chosen, own, late := newSink(t, always(200)), newSink(t, always(200)), newSink(t, always(200)), newSink(t, always(200))
+		h.subscribe(Request{URL: usual.url, Labels: map[string]string{"team": "web"}})
+		h.subscribe(Request{URL: chosen.url, Events: []string{"run.s*", "*.ok"}, Labels: map[string]string{"team": "db"}})
+		h.begin(db.NewRun{Labels: map[string]string{"team": "web"}}, db.WithWebhooks(must(h.Prepare(Request{URL: own.url, Events: []string{"task.*"}})))).
+			tasks(1).fail("no", "h1")
+		run := h.begin(db.NewRun{Labels: map[string]string{"team": "db", "more": "1"}}).tasks(1)
+		h.subscribe(Request{URL: late.url, Events: everything})
+		run.succeed("h1")
+		h.drainAlive()
+		for s, want := range map[*sink]string{
+			usual: "run.queued run.started task.failed run.failed run.settled", chosen: "run.started task.ok run.succeeded run.settled",
+			own: "task.ok task.failed", late: "run.succeeded run.settled",
+		} {
+			if got := strings.Join(s.types(), " "); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+		if listed := must(h.List(t.Context(), db.Page{})).Items; len(listed) != 3 {
+			t.Errorf("a run's own webhook is listed: %+v", listed)
+		}
+	})
+}
+
+func TestRetryAfterHoldsOverARestart(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		h, s := newHarness(t, url), newSink(t, func(received) reply { return reply{status: 429, header: http.Header{"Retry-After": {"3600"}}} })
+		hook := h.subscribe(Request{URL: s.url, Events: []string{"run.succeeded"}})
+		h.begin(db.NewRun{}).succeed("h1")
+		eventually(t, "it was pending", func() bool { return len(h.deliveries(hook.ID, db.DeliveryPending)) == 1 })
+		h.restart()
+		s.answerWith(always(200))
+		witness := newSink(t, always(200))
+		h.subscribe(Request{URL: witness.url, Events: []string{"run.settled"}})
+		h.begin(db.NewRun{}).succeed("h1")
+		eventually(t, "another webhook got the next run", func() bool { return len(witness.requests()) == 1 })
+		shown := must(h.Get(t.Context(), hook.ID))
+		if len(s.requests()) != 1 || time.Until(*shown.NextAttemptAt) < 50*time.Minute || !strings.Contains(shown.LastError, "429") {
+			t.Fatalf("%d requests; %+v", len(s.requests()), shown)
+		}
+		if result := must(h.Test(t.Context(), hook.ID)); !result.OK {
+			t.Fatalf("%+v", result)
+		}
+		h.drainAlive()
+		if got := strings.Join(s.types(), " "); got != "webhook.test run.succeeded run.succeeded" {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
+func TestARefusalDiesAndCanBeReplayed(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		h, s := newHarness(t, url), newSink(t, func(r received) reply {
+			if r.json()["type"] == "run.started" {
+				return reply{status: 400, body: "not for " + r.Header.Get("Authorization")}
+			}
+			return reply{}
+		})
+		hook := h.subscribe(Request{URL: s.url, Headers: map[string]string{"Authorization": "Bearer correct-horse"}})
+		h.begin(db.NewRun{}).succeed("h1")
+		h.drain()
+		dead := h.deliveries(hook.ID, db.DeliveryDead)
+		if len(dead) != 1 || dead[0].Attempts != 3 || !strings.Contains(dead[0].Detail, "not for") || strings.Contains(dead[0].Detail, "correct-horse") {
+			t.Fatalf("%+v", dead)
+		}
+		s.answerWith(always(200))
+		for range 2 {
+			if replayed := must(h.Replay(t.Context(), dead[0].ID)); replayed.Status != db.DeliveryPending {
+				t.Errorf("%+v", replayed)
+			}
+			h.drainAlive()
+		}
+		if got := strings.Join(s.types(), " "); got != "run.queued run.succeeded run.settled run.started run.started" {
+			t.Errorf("got %s", got)
+		}
+		if _, err := h.Replay(t.Context(), "dlv_999"); !errors.Is(err, db.ErrNotFound) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestARefusalStallsNoOtherRun(t *testing.T) {
+	h := openHarness(t, "", Options{})
+	h.timing.refusals = []time.Duration{time.Hour}
+	h.start(h.dispatch)
+	s := newSink(t, func(r received) reply {
+		return reply{status: map[bool]int{true: 422}[dig(r.json(), "labels", "bad") != nil]}
+	})
+	hook := h.subscribe(Request{URL: s.url})
+	bad := h.begin(db.NewRun{Labels: map[string]string{"bad": "1"}}).succeed("h1")
+	eventually(t, "it was refused", func() bool { return len(h.deliveries(hook.ID, db.DeliveryPending)) == 1 })
+	good := h.begin(db.NewRun{}).succeed("h1")
+	eventually(t, "the other run arrived", func() bool { return slices.Equal(s.bodiesOf(good), good.bodies()) })
+
+	must(h.Update(t.Context(), hook.ID, Patch{Events: []string{"run.settled"}, URL: new(newSink(t, always(200)).url)}))
+	h.drain()
+	if dead := h.deliveries(hook.ID, db.DeliveryDead); len(dead) != 1 || dead[0].RunID != bad.id || len(h.deliveries(hook.ID, db.DeliveryPending)) > 0 {
+		t.Errorf("what the webhook no longer asks for is not given up: %+v", dead)
+	}
+}
+
+func TestALongOutageGivesUpTheWholeBacklog(t *testing.T) {
+	h, s := openHarness(t, "", Options{}), newSink(t, always(503))
+	h.timing.giveUp = 50 * time.Millisecond
+	hook := h.subscribe(Request{URL: s.url, Events: everything})
+	run := h.begin(db.NewRun{}).tasks(100).succeed("h1")
+	h.start(h.dispatch)
+	h.drain()
+	if dead := len(h.deliveries(hook.ID, db.DeliveryDead)); dead != len(run.bodies()) || len(s.requests()) == 0 || len(s.requests()) > 20 {
+		t.Errorf("%d are dead after %d requests", dead, len(s.requests()))
+	}
+}
+
+func TestASilentReceiverHoldsUpNobody(t *testing.T) {
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(silent.Close)
+	h, quick := newHarness(t, ""), newSink(t, always(200))
+	for range 20 {
+		h.subscribe(Request{URL: silent.URL})
+	}
+	h.subscribe(Request{URL: quick.url, Events: []string{"run.settled"}})
+	for range 5 {
+		h.begin(db.NewRun{}).succeed("h1")
+	}
+	eventually(t, "the quick one had every run", func() bool { return len(quick.requests()) == 5 })
+}
+
+func TestGoneDisablesAndKeepsWhatWaits(t *testing.T) {
+	h, s := newHarness(t, ""), newSink(t, always(http.StatusGone))
+	hook := h.subscribe(Request{URL: s.url})
+	waiting := h.begin(db.NewRun{}).succeed("h1")
+	eventually(t, "it was disabled", func() bool { return must(h.Get(t.Context(), hook.ID)).Disabled })
+	missed := h.begin(db.NewRun{}).succeed("h1")
+	s.answerWith(always(200))
+	must(h.Update(t.Context(), hook.ID, Patch{Disabled: new(false)}))
+	h.drainAlive()
+	if !slices.Equal(s.bodiesOf(waiting), waiting.bodies()) || len(s.bodiesOf(missed)) > 0 {
+		t.Errorf("got %q", s.types())
+	}
+}
+
+func TestDeleteEndsTheRetries(t *testing.T) {
+	h, s := newHarness(t, ""), newSink(t, always(503))
+	hook := h.subscribe(Request{URL: s.url})
+	h.begin(db.NewRun{}).succeed("h1")
+	eventually(t, "it was tried", func() bool { return len(s.requests()) > 1 })
+	check(t, h.Delete(t.Context(), hook.ID))
+	h.drainAlive()
+	eventually(t, "the requests stopped", func() bool {
+		before := len(s.requests())
+		time.Sleep(4 * h.timing.longestRetry)
+		return len(s.requests()) == before
+	})
+	if _, err := h.Deliveries(t.Context(), db.DeliveryFilter{WebhookID: hook.ID}, db.Page{}); !errors.Is(err, db.ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDeniedAddressesAndRedirectsAreNotFollowed(t *testing.T) {
+	h := openHarness(t, "", Options{Deny: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}})
+	target := newSink(t, always(200))
+	if _, err := h.Create(t.Context(), Request{URL: target.url}); !errors.Is(err, db.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+	byName := h.subscribe(Request{URL: strings.Replace(target.url, "127.0.0.1", "localhost", 1)})
+	if result := must(h.Test(t.Context(), byName.ID)); result.OK || !strings.Contains(result.Error, "may not reach") {
+		t.Errorf("%+v", result)
+	}
+	h = newHarness(t, "")
+	detour := newSink(t, func(received) reply { return reply{status: 307, header: http.Header{"Location": {target.url}}} })
+	if result := must(h.Test(t.Context(), h.subscribe(Request{URL: detour.url}).ID)); result.OK || result.ResponseStatus != 307 {
+		t.Errorf("%+v", result)
+	}
+	if len(target.requests()) > 0 {
+		t.Error("the target was reached")
+	}
+}
+
+func TestARunsOwnWebhookDoesNotShowWhatItWasAnswered(t *testing.T) {
+	h, s := newHarness(t, ""), newSink(t, func(received) reply { return reply{status: 403, body: "internal-page"} })
+	h.begin(db.NewRun{}, db.WithWebhooks(must(h.Prepare(Request{URL: s.url, Events: []string{"run.settled"}})))).succeed("h1")
+	h.drain()
+	if dead := h.deliveries("", db.DeliveryDead); len(dead) != 1 || dead[0].Detail != "HTTP 403 Forbidden" {
+		t.Errorf("%+v", dead)
+	}
+}
+
+func TestLagIsMeasured(t *testing.T) {
+	registry := prometheus.NewRegistry()
+	h := openHarness(t, "", Options{Metrics: registry})
+	h.start(h.Run)
+	h.subscribe(Request{URL: newSink(t, always(200)).url})
+	h.begin(db.NewRun{}).succeed("h1")
+	h.drainAlive()
+	for _, family := range must(registry.Gather()) {
+		metric := family.GetMetric()[0]
+		if lag := metric.GetHistogram(); lag != nil && (lag.GetSampleCount() != 4 || lag.GetSampleSum() <= 0) || metric.GetGauge().GetValue() != 0 {
+			t.Errorf("%s is %v", family.GetName(), metric)
+		}
+	}
+}
+
+func TestNodesDeliverOnceAndTakeOver(t *testing.T) {
+	url, s := dbtest.Postgres(t), newSink(t, always(200))
+	nodes := []*harness{openHarness(t, url, Options{}), openHarness(t, url, Options{})}
+	start := func(h *harness) {
+		h.start(h.Run, func(ctx context.Context) { _ = h.node.Serve(ctx, 1, func(db.Offer) { <-ctx.Done() }) })
+	}
+	start(nodes[0])
+	nodes[1].subscribe(Request{URL: s.url, Events: everything})
+	run := nodes[1].begin(db.NewRun{}).tasks(5)
+	nodes[1].drainAlive()
+	start(nodes[1])
+	run.tasks(5)
+	nodes[1].drainAlive()
+	nodes[0].stop()
+	run.tasks(5).succeed("h1")
+	nodes[1].drainAlive()
+	if !slices.Equal(s.bodiesOf(run), run.bodies()) {
+		t.Errorf("got %q", s.bodiesOf(run))
+	}
+}
+
+// BenchmarkDelivery stores events durably and delivers each to a local receiver.
+func BenchmarkDelivery(b *testing.B) {
+	for name, runs := range map[string]int{"one run": 1, "eight runs": 8} {
+		b.Run(name, func(b *testing.B) {
+			var got atomic.Int64
+			server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { got.Add(1) }))
+			defer server.Close()
+			h := openHarness(b, "", Options{})
+			h.timing = usualTiming
+			h.start(h.dispatch)
+			h.subscribe(Request{URL: server.URL, Events: []string{"task.ok"}})
+			batch := slices.Repeat([]db.NewEvent{newEvent("task.ok", object{"result": strings.Repeat("x", 800)})}, 50)
+			b.ResetTimer()
+			var writers sync.WaitGroup
+			for range runs {
+				writers.Go(func() {
+					run := h.begin(db.NewRun{})
+					for sent := 0; sent*runs < b.N; sent += len(batch) {
+						run.emit(batch...)
+					}
+					run.succeed("h1")
+				})
+			}
+			writers.Wait()
+			h.drainAlive()
+			b.ReportMetric(float64(got.Load())/b.Elapsed().Seconds(), "events/s")
+		})
+	}
+}

@@ -1,0 +1,215 @@
+package webhooks
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/internal/dbtest"
+)
+
+// trackerTest is an outbox with a subscription to one tracker's stand-in.
+type trackerTest struct {
+	*harness
+	desk   *desk
+	sink   *sink
+	serve  func(received) reply
+	hookID string
+	// label names the tracker's first ticket, if a label can.
+	label string
+}
+
+func newTrackerTest(t *testing.T, name, databaseURL string) *trackerTest {
+	d := &desk{}
+	kind := map[string]struct {
+		format, path, options, label string
+		serve                        func(received) reply
+	}{
+		"github":           {"github", "/repos/ops/fleet", "", "#1", d.gitHub},
+		"jira cloud":       {"jira", "", `, "project": "OPS"`, "OPS-1", d.jira("/search/jql")},
+		"jira data center": {"jira", "/rest/api/2/", `, "project": "OPS"`, "OPS-1", d.jira("/search")},
+		"servicenow":       {"servicenow", "", "", "INC0000001", d.serviceNow},
+		"pagerduty":        {"pagerduty", "/v2/enqueue", `, "routing_key": "routing-1"`, "", d.pagerDuty},
+	}[name]
+	tt := &trackerTest{harness: newHarness(t, databaseURL), desk: d, sink: newSink(t, kind.serve), serve: kind.serve, label: kind.label}
+	tt.hookID = tt.subscribe(Request{URL: tt.sink.url + kind.path, Format: kind.format, Options: json.RawMessage(`{"key": "service"` + kind.options + `}`)}).ID
+	return tt
+}
+
+func eachTracker(t *testing.T, test func(*testing.T, *trackerTest)) {
+	for _, name := range []string{"github", "jira cloud", "jira data center", "servicenow", "pagerduty"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newTrackerTest(t, name, ""))
+		})
+	}
+}
+
+var orders = db.NewRun{Labels: map[string]string{"service": "orders"}}
+
+// expect compares each ticket's state and its number of comments on failures, as in "closed+1 open+0".
+func (tt *trackerTest) expect(want string) {
+	tt.t.Helper()
+	tt.drainAlive()
+	var got []string
+	tt.sink.with(func() {
+		for _, t := range tt.desk.tickets {
+			failures := 0
+			for _, comment := range t.comments {
+				failures += min(strings.Count(comment, "non-zero return code"), 1)
+			}
+			got = append(got, fmt.Sprintf("%s+%d", map[bool]string{true: "closed", false: "open"}[t.closed], failures))
+		}
+	})
+	if strings.Join(got, " ") != want {
+		tt.t.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func TestTicketRules(t *testing.T) {
+	eachTracker(t, func(t *testing.T, tt *trackerTest) {
+		if result := must(tt.Test(t.Context(), tt.hookID)); !result.OK {
+			t.Errorf("%+v", result)
+		}
+		check := db.NewRun{Labels: orders.Labels, Check: true}
+		tt.begin(orders).emit(newEvent("task.failed", failureOn("h1", "harmless", object{"ignored": true}))).succeed("h1")
+		tt.begin(check).fail("only a check", "h1")
+		tt.begin(orders).emit(newEvent("task.failed", failureOn("h1", "stopped", nil))).end(db.StatusCanceled, []string{"h1"}, "h1")
+		tt.expect("")
+
+		run := tt.begin(orders).emit(newEvent("task.failed", failureOn("h9", "harmless", object{"rescued": true})))
+		run.failLate("h1", strings.Repeat("noise ", 9000)+"\n``` {noformat} [code] [~boss]\ntable 42 is locked")
+		tt.expect("open+0")
+		first := tt.desk.tickets[0]
+		wantWords(t, first.title, "orders", "h1")
+		wantWords(t, first.body, "h1", "migrate", "table 42 is locked", "/ui/runs/"+run.id)
+		if strings.Contains(first.body, "harmless") {
+			t.Errorf("it tells of a rescued failure: %s", first.body)
+		}
+
+		tt.restart()
+		tt.begin(orders).fail("again", "h2")
+		tt.begin(check).succeed("h1", "h2")
+		tt.begin(orders).end(db.StatusCanceled, []string{"h1", "h2"})
+		tt.begin(orders).succeed("h2", "h3")
+		tt.expect("open+1")
+		tt.begin(db.NewRun{Template: "backup"}).fail("other key", "h1")
+		tt.expect("open+1 open+0")
+		tt.begin(orders).succeed("h1")
+		tt.begin(orders).fail("anew", "h1")
+		tt.expect("closed+1 open+0 open+0")
+	})
+}
+
+func TestALostReplyMakesNoDuplicate(t *testing.T) {
+	eachTracker(t, func(_ *testing.T, tt *trackerTest) {
+		tt.begin(db.NewRun{Template: "other"}).fail("unrelated", "h1")
+		tt.expect("open+0")
+		seen := map[string]bool{}
+		tt.sink.answerWith(func(r received) reply {
+			answer := tt.serve(r)
+			if request := r.URL.Path + string(r.body); r.Method != http.MethodGet && !seen[request] {
+				seen[request] = true
+				return reply{status: []int{502, hangUp}[len(seen)%2]}
+			}
+			return answer
+		})
+		for _, want := range []string{"open+0 open+0", "open+0 open+1", "open+0 open+2"} {
+			before := len(tt.sink.requests())
+			tt.begin(orders).fail("locked", "h1")
+			eventually(tt.t, "it was tried", func() bool { return len(tt.sink.requests()) > before })
+			tt.restart()
+			tt.expect(want)
+		}
+		tt.begin(orders).succeed("h1")
+		tt.expect("open+0 closed+2")
+	})
+}
+
+func TestTicketsFollowTheOrderOfSettlingAfterAnOutage(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		tt := newTrackerTest(t, "jira cloud", url)
+		tt.sink.answerWith(always(503))
+		startedFirst := tt.begin(orders)
+		tt.begin(orders).fail("one", "h1")
+		tt.begin(orders).fail("two", "h1")
+		startedFirst.succeed("h1")
+		eventually(t, "it was tried", func() bool { return len(tt.sink.requests()) > 0 })
+		tt.restart()
+		tt.sink.answerWith(tt.serve)
+		tt.expect("closed+1")
+	})
+}
+
+func TestTicketsThatPeopleHandle(t *testing.T) {
+	eachTracker(t, func(t *testing.T, tt *trackerTest) {
+		if tt.label == "" {
+			t.Skip("its API cannot address or read a ticket")
+		}
+		tt.sink.with(func() { tt.desk.add(&ticket{title: "please deploy"}) })
+		asked := db.NewRun{Labels: map[string]string{"service": "orders", "ticket": tt.label}}
+		tt.begin(asked).fail("locked", "h1")
+		tt.begin(asked).succeed("h1")
+		tt.expect("open+1")
+		wantWords(t, tt.desk.tickets[0].comments[1], "succeeded")
+
+		tt.begin(db.NewRun{Labels: map[string]string{"service": "orders", "ticket": "../1"}}).fail("locked", "h1")
+		tt.expect("open+1 open+0")
+		tt.sink.with(func() { tt.desk.tickets[1].closed = true })
+		tt.begin(orders).fail("locked", "h2")
+		tt.begin(orders).succeed("h2")
+		tt.expect("open+1 closed+0 closed+0")
+	})
+}
+
+func TestARetryClosesTheTicketOfARunWithNoKey(t *testing.T) {
+	tt := newTrackerTest(t, "github", "")
+	first := tt.begin(db.NewRun{}).fail("locked", "h1", "h2")
+	tt.begin(db.NewRun{}).succeed("h1", "h2")
+	second := tt.begin(db.NewRun{RetryOf: first.id}).emit(newEvent("task.failed", failureOn("h2", "locked", nil))).end(db.StatusFailed, []string{"h1", "h2"}, "h2")
+	tt.expect("open+1")
+	tt.begin(db.NewRun{RetryOf: second.id}).succeed("h2")
+	tt.expect("closed+1")
+}
+
+func TestAReplayedSuccessClosesNoLaterFailure(t *testing.T) {
+	tt := newTrackerTest(t, "github", "")
+	tt.begin(orders).succeed("h1")
+	tt.begin(orders).fail("locked", "h1")
+	tt.expect("open+0")
+	for _, delivery := range tt.deliveries(tt.hookID, "") {
+		must(tt.Replay(t.Context(), delivery.ID))
+	}
+	tt.expect("open+0")
+}
+
+func TestGitHubsRateLimitIsAnOutage(t *testing.T) {
+	tt := newTrackerTest(t, "github", "")
+	tt.sink.answerWith(func(received) reply {
+		return reply{status: 403, header: http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {fmt.Sprint(time.Now().Add(time.Hour).Unix())}}}
+	})
+	tt.begin(orders).fail("locked", "h1")
+	eventually(t, "it waited for the reset", func() bool {
+		return time.Until(orZero(must(tt.Get(t.Context(), tt.hookID)).NextAttemptAt)) > 50*time.Minute
+	})
+}
+
+func TestOutputCannotLeaveItsBlockInATicket(t *testing.T) {
+	for name, want := range map[string]map[string]int{
+		"github": {"```": 2, "@boss": 0}, "jira cloud": {"{noformat}": 2, "[~boss]": 0}, "servicenow": {"[code]": 0},
+	} {
+		tt := newTrackerTest(t, name, "")
+		const hostile = "``` {noformat} [code] [~boss] @boss"
+		tt.begin(orders).emit(newEvent("task.failed", failureOn("h1", hostile, object{"task": hostile}))).end(db.StatusFailed, []string{"h1"}, "h1")
+		tt.expect("open+0")
+		for mark, count := range want {
+			if body := tt.desk.tickets[0].body; strings.Count(body, mark) != count {
+				t.Errorf("%s has %s in %s", name, mark, body)
+			}
+		}
+	}
+}
