@@ -1,0 +1,86 @@
+package trigger
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/internal/datatemplate"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/jinja"
+	"github.com/playhook/playhook/internal/value"
+	"github.com/playhook/playhook/service/internal/fault"
+	"github.com/playhook/playhook/service/internal/launch"
+)
+
+// skipped says why `when` does not hold.
+type skipped string
+
+func (s skipped) Error() string { return string(s) }
+
+func (d Definition) checkExpressions() error {
+	sources := map[string]string{}
+	if d.When != "" {
+		sources["when"] = d.When
+	}
+	for name, source := range d.Parameters {
+		sources["parameters."+name] = source
+	}
+	for name, source := range d.Labels {
+		sources["labels."+name] = source
+	}
+	for _, field := range slices.Sorted(maps.Keys(sources)) {
+		source := strings.TrimSpace(sources[field])
+		if source == "" || strings.HasPrefix(source, "{{") {
+			return fault.Invalidf("%s must be an expression, without {{ }}", field)
+		}
+		if _, err := datatemplate.Parse(field, source, true); err != nil {
+			return fault.Invalidf("%v", err)
+		}
+	}
+	return nil
+}
+
+// evaluate returns the parameters and labels of the launch, or an error of type skipped.
+func (d Definition) evaluate(ctx context.Context, variables *value.Dict) (launch.TemplateLaunch, error) {
+	request := launch.TemplateLaunch{TextParameters: map[string]string{}, Labels: map[string]string{}}
+	eval := func(field, source string) (value.Value, error) {
+		return datatemplate.Eval(ctx, value.NewTemplate(source, diag.Pos{File: field, Line: 1}), variables)
+	}
+	if d.When != "" {
+		switch holds, err := eval("when", d.When); {
+		case jinja.IsUndefined(err):
+			// Senders post payloads of many shapes to one address.
+			return request, skipped(err.Error())
+		case err != nil:
+			return request, fault.Invalidf("%v", err)
+		case !value.Truthy(holds):
+			return request, skipped("when does not hold")
+		}
+	}
+	typed := value.NewDict()
+	for _, name := range slices.Sorted(maps.Keys(d.Parameters)) {
+		v, err := eval("parameters."+name, d.Parameters[name])
+		if err != nil {
+			return request, fault.Invalidf("%v", err)
+		}
+		// An alert's labels are all text, so text is converted to the declared type.
+		if text, isText := v.(string); isText {
+			request.TextParameters[name] = text
+		} else if v != value.Omit {
+			typed.Set(name, v)
+		}
+	}
+	request.Parameters = value.ToJSON(typed)
+	for name, source := range d.Labels {
+		v, err := eval("labels."+name, source)
+		if err != nil {
+			return request, fault.Invalidf("%v", err)
+		}
+		if v != value.Omit {
+			request.Labels[name] = value.Str(v)
+		}
+	}
+	return request, nil
+}

@@ -1,0 +1,80 @@
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// parameter is what a chat needs to know of a template's parameter.
+type parameter struct {
+	name      string
+	required  bool
+	Type      any    `json:"type"`
+	Enum      []any  `json:"enum"`
+	Secret    bool   `json:"secret"`
+	Format    string `json:"format"`
+	WriteOnly bool   `json:"writeOnly"`
+}
+
+func (p parameter) secret() bool { return p.WriteOnly || p.Secret || p.Format == "password" }
+
+func (p parameter) usage() string {
+	kind, _ := p.Type.(string)
+	shape := strings.ToUpper(cmp.Or(kind, "value"))
+	if len(p.Enum) > 0 && !p.secret() {
+		var choices []string
+		for _, choice := range p.Enum {
+			choices = append(choices, fmt.Sprint(choice))
+		}
+		shape = strings.Join(choices, "|")
+	}
+	if p.required {
+		return p.name + "=" + shape
+	}
+	return "[" + p.name + "=" + shape + "]"
+}
+
+// parametersOf has an entry for each of the trigger's templates that exists.
+func (s *Service) parametersOf(ctx context.Context, t trigger) (map[string][]parameter, error) {
+	templates, err := s.launcher.Templates(ctx)
+	found := map[string][]parameter{}
+	for _, template := range templates {
+		if !slices.Contains(t.Templates, template.Name) {
+			continue
+		}
+		var schema struct {
+			Properties map[string]parameter `json:"properties"`
+			Required   []string             `json:"required"`
+		}
+		// A schema may be absent, and a property's may be just true.
+		_ = json.Unmarshal(template.Parameters, &schema)
+		found[template.Name] = nil
+		for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
+			p := schema.Properties[name]
+			p.name, p.required = name, slices.Contains(schema.Required, name)
+			found[template.Name] = append(found[template.Name], p)
+		}
+	}
+	return found, err
+}
+
+func (s *Service) help(ctx context.Context, t trigger, c command) (answer, error) {
+	parameters, err := s.parametersOf(ctx, t)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		words := []string{c.Command, name}
+		for _, p := range parameters[name] {
+			words = append(words, p.usage())
+		}
+		lines = append(lines, shorten(strings.Join(words, " ")))
+	}
+	for _, verb := range []string{"status", "approve", "deny", "cancel"} {
+		lines = append(lines, c.Command+" "+verb+" RUN")
+	}
+	return answer{text: strings.Join(lines, "\n")}, err
+}
