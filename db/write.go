@@ -81,7 +81,8 @@ type writer struct {
 	quit    chan struct{}
 	stopped chan struct{}
 	// failing is set while the last commit found the store unavailable.
-	failing atomic.Bool
+	failing  atomic.Bool
+	prepared preparedWrites
 }
 
 func startWriter(d *DB) *writer {
@@ -92,6 +93,7 @@ func startWriter(d *DB) *writer {
 			select {
 			case first := <-w.queue:
 				w.commit(w.gather(first), d.postgres())
+				w.prepared.prepareMissed(d.writers)
 			case <-w.quit:
 				return
 			}
@@ -103,6 +105,7 @@ func startWriter(d *DB) *writer {
 func (w *writer) stop() error {
 	close(w.quit)
 	<-w.stopped
+	w.prepared.reset()
 	return nil
 }
 
@@ -154,6 +157,9 @@ func (w *writer) transact(batch []*pendingWrite, lockCluster bool) error {
 	}
 	defer func() { _ = raw.Rollback() }()
 	shared := txn{querier: querier{ctx: ctx, on: raw}, db: w.db, raw: raw.Tx}
+	if !w.db.postgres() {
+		shared.on = preparedTx{Tx: raw, cache: &w.prepared}
+	}
 	if lockCluster {
 		if err := shared.exec(`SELECT pg_advisory_xact_lock(?)`, writeLock); err != nil {
 			return err
