@@ -1,6 +1,11 @@
 package executor
 
-import "context"
+import (
+	"context"
+
+	"github.com/playhook/playhook/executor/internal/connect"
+	"github.com/playhook/playhook/executor/internal/redact"
+)
 
 // Access is what a run, or the watcher of one of its jobs, may use.
 type Access struct {
@@ -42,4 +47,23 @@ type HostKeyStore interface {
 	Pinned(ctx context.Context, address string) (string, error)
 	// Learn pins key unless address has one already, and returns the key that is pinned now.
 	Learn(ctx context.Context, address, key string) (string, error)
+}
+
+func (a Access) forConnections() connect.Access {
+	access := connect.Access{Controller: a.Controller, UserSSHConfig: a.UserSSHConfig, HostKeys: a.HostKeys}
+	for _, credential := range a.SSH {
+		access.Credentials = append(access.Credentials, connect.Credential(credential))
+	}
+	return access
+}
+
+func (a Access) redactor() *redact.Redactor {
+	redactor := redact.New(a.Secrets...)
+	for _, credential := range a.SSH {
+		redactor.Add(credential.PrivateKey, credential.Passphrase, credential.Password, credential.BecomePassword)
+	}
+	for _, secret := range a.Vault {
+		redactor.Add(secret.Password)
+	}
+	return redactor
 }

@@ -83,6 +83,9 @@ func (m *Module) Bind(given *value.Dict) (Args, error) {
 			continue
 		}
 		if v == nil {
+			if p.Type == Raw && p.Default == nil && !p.Required {
+				bound.Set(p.Name, nil)
+			}
 			continue
 		}
 		converted, err := p.Convert(v)

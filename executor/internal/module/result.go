@@ -70,3 +70,19 @@ func WithoutNotes(planned Result) Result {
 	}
 	return result
 }
+
+// Complete adds the fields that every result has in Ansible: changed, failed, and the lines of its output.
+func Complete(result Result) {
+	for _, stream := range []string{"stdout", "stderr"} {
+		if text, ok := result.At(stream).(string); ok && !result.Has(stream+"_lines") {
+			result.Set(stream+"_lines", value.Strings(value.SplitLines(text, false)))
+		}
+	}
+	if !result.Has("changed") {
+		result.Set("changed", false)
+	}
+	if !result.Has("failed") {
+		rc, hasCode := result.Get("rc")
+		result.Set("failed", hasCode && rc != 0 && rc != "0")
+	}
+}

@@ -1,0 +1,171 @@
+// Package check finds what would stop a playbook, before it runs: unknown modules, parameters and filters,
+// and broken templates. It follows the includes whose names are written out.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/registry"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Checker checks one run's plays.
+type Checker struct {
+	Playbooks *playbook.Loader
+	Modules   *registry.Resolver
+	// Warn gets the faults that stop a run only if it comes to them and nothing covers the failure.
+	Warn func(*diag.Problem)
+
+	errors diag.Problems
+	// followed has the includes that have been read, and whether that was under a guard.
+	followed map[string]bool
+	seen     map[value.Value]bool
+	tasks    []guardedTask
+}
+
+type guardedTask struct {
+	*playbook.Task
+	// covered means that the run may never come to the task, or has provided for its failure.
+	// guarded is that, or a condition of the task's own.
+	covered, guarded bool
+}
+
+// Plays returns the faults that are sure to matter.
+func (c *Checker) Plays(ctx context.Context, plays []*playbook.Play) diag.Problems {
+	c.followed, c.seen = map[string]bool{}, map[value.Value]bool{}
+	for _, play := range plays {
+		c.nodes(slices.Concat(play.PreTasks, play.Tasks, play.PostTasks), false)
+		c.handlers(play.Handlers, false)
+	}
+	// Modules are looked up last, since any role on the way may have brought a library.
+	for _, task := range c.tasks {
+		c.module(ctx, task)
+		c.templates(ctx, task)
+	}
+	return c.errors
+}
+
+func (c *Checker) report(guarded bool, err error, pos diag.Pos) {
+	for _, problem := range diag.From(err, pos) {
+		if guarded {
+			c.Warn(diag.Errorf(problem.Pos, "%s (the task fails if the run comes to it)", problem.Message))
+		} else {
+			c.errors = append(c.errors, problem)
+		}
+	}
+}
+
+func (c *Checker) handlers(tasks []*playbook.Task, guarded bool) {
+	for _, task := range tasks {
+		// A role's handler may be for another system, like the task that notifies it.
+		c.task(task, guarded || task.Level.Role != nil)
+	}
+}
+
+func (c *Checker) nodes(nodes []playbook.Node, guarded bool) {
+	for _, node := range nodes {
+		switch node := node.(type) {
+		case *playbook.Task:
+			c.task(node, guarded)
+		case *playbook.Block:
+			c.nodes(node.Tasks, guarded || len(node.Rescue) > 0)
+			c.nodes(slices.Concat(node.Rescue, node.Always), guarded)
+		case *playbook.RoleUse:
+			c.nodes(slices.Concat(node.Dependencies, node.Tasks), guarded)
+		}
+	}
+}
+
+func (c *Checker) task(task *playbook.Task, covered bool) {
+	ignores, isBool := value.Bool(task.Level.Nearest("ignore_errors"))
+	covered = covered || ignores || !isBool && task.Level.Nearest("ignore_errors") != nil ||
+		slices.Contains(playbook.TagNames(task.Level.Gathered("tags")...), "never")
+	guarded := covered || len(task.Level.Gathered("when")) > 0
+	c.tasks = append(c.tasks, guardedTask{task, covered, guarded})
+	included, err := c.include(task, guarded)
+	// An earlier task may yet write a file that is missing now.
+	c.report(guarded || errors.Is(err, fs.ErrNotExist) && c.Playbooks.Files.Gate.Controller() && c.mayWriteFiles(), err, task.ActionPos)
+	if included != nil {
+		c.nodes(included.Nodes, guarded)
+		c.handlers(included.Handlers, guarded)
+	}
+}
+
+// mayWriteFiles reports whether any task so far runs on the engine's own machine.
+func (c *Checker) mayWriteFiles() bool {
+	return slices.ContainsFunc(c.tasks, func(t guardedTask) bool {
+		return t.Level.Nearest("delegate_to") != nil || t.Level.Nearest("connection") != nil || strings.Contains(value.Str(t.Level.Nearest("hosts")), "localhost")
+	})
+}
+
+// include reads what a dynamic include names, if that is written out and has not been read yet.
+func (c *Checker) include(task *playbook.Task, guarded bool) (*playbook.Included, error) {
+	args := task.Args.Copy()
+	args.Delete("apply")
+	if !playbook.IsConstant(args) || !playbook.IsConstant(task.FreeForm) || task.ArgsTemplate != nil {
+		return nil, nil
+	}
+	switch playbook.Builtin(task.Action) {
+	case "include_tasks":
+		name := task.FreeForm
+		if name == nil {
+			name = args.At("file")
+		}
+		path, err := c.Playbooks.FindTasks(task, value.Str(name))
+		if err != nil || !c.follow(path, guarded) {
+			return nil, err
+		}
+		return c.Playbooks.IncludeTasks(task, path, nil)
+	case "include_role":
+		request, err := playbook.NewRoleRequest(args)
+		if err != nil || !c.follow(value.Repr(args), guarded) {
+			return nil, err
+		}
+		return c.Playbooks.IncludeRole(task, request, nil)
+	}
+	return nil, nil
+}
+
+// follow reports whether an include is to be read: once, and once more if it is then met without a guard.
+func (c *Checker) follow(key string, guarded bool) bool {
+	wasGuarded, followed := c.followed[key]
+	if followed && (guarded || !wasGuarded) {
+		return false
+	}
+	c.followed[key] = guarded
+	return true
+}
+
+func (c *Checker) module(ctx context.Context, task guardedTask) {
+	if playbook.HasBraces(task.Action) {
+		return
+	}
+	variants, err := c.Modules.Find(ctx, task.Action, task.Level)
+	if err != nil {
+		c.report(task.guarded, err, task.ActionPos)
+		return
+	}
+	m := variants[0]
+	for _, name := range task.Args.Names() {
+		if !slices.ContainsFunc(variants, func(m *module.Module) bool { _, known := m.Param(name); return known || m.AnyParams }) {
+			_, err := c.Modules.InPlaceOf(ctx, m, &module.UnknownParamError{Module: m, Name: name})
+			c.report(task.guarded || task.Own("failed_when") != nil, err, task.Args.PosOf(name))
+		}
+	}
+	if free := task.FreeForm; free != nil && playbook.IsConstant(free) {
+		if m.FreeForm == "" {
+			c.report(task.guarded, fmt.Errorf("the %s module takes key=value pairs or a dict, not free text such as '%s'", m.Name, value.Str(free)), task.ActionPos)
+		} else if p, ok := m.Param(m.FreeForm); ok && p.Choices != nil {
+			_, err := p.Convert(value.Str(free))
+			c.report(task.guarded, err, task.ActionPos)
+		}
+	}
+}

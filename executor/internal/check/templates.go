@@ -1,0 +1,93 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/playhook/playhook/executor/internal/lookup"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/jinja"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// templates checks the syntax and the plugins of all that a task would evaluate.
+func (c *Checker) templates(ctx context.Context, task guardedTask) {
+	if task.Implicit {
+		return
+	}
+	if task.LoopLookup != "" {
+		c.report(task.guarded, c.plugin(ctx, "lookup", task.LoopLookup), task.Pos)
+	}
+	args := task.Args.Copy()
+	args.Delete("apply")
+	args.Delete("argument_spec")
+	c.inspect(ctx, task.guarded, false, args, task.FreeForm, task.ArgsTemplate, task.Loop)
+	// The first condition is evaluated whatever it says.
+	if conditions := task.Level.Gathered("when"); len(conditions) > 0 {
+		c.inspect(ctx, task.covered, true, conditions[0])
+		c.inspect(ctx, true, true, conditions[1:]...)
+	}
+	c.inspect(ctx, task.guarded, true, task.Own("changed_when"), task.Own("failed_when"), task.Own("until"))
+	if playbook.Builtin(task.Action) == "assert" {
+		c.inspect(ctx, task.guarded, true, args.At("that"))
+	}
+	// Variables are evaluated only if they are used.
+	for level := task.Level; level != nil; level = level.Parent {
+		c.variables(ctx, level.Vars)
+	}
+	c.variables(ctx, task.Level.Play.Vars)
+	if role := task.Level.Role; role != nil {
+		c.variables(ctx, role.Defaults, role.Vars)
+	}
+}
+
+func (c *Checker) variables(ctx context.Context, layers ...*value.Dict) {
+	for _, vars := range layers {
+		if vars != nil && !c.seen[vars] {
+			c.seen[vars] = true
+			c.inspect(ctx, true, false, vars)
+		}
+	}
+}
+
+func (c *Checker) inspect(ctx context.Context, guarded, asExpression bool, values ...value.Value) {
+	for _, v := range values {
+		switch v := v.(type) {
+		case *value.List:
+			c.inspect(ctx, guarded, asExpression, v.Items...)
+		case *value.Dict:
+			for _, item := range v.All() {
+				c.inspect(ctx, guarded, asExpression, item)
+			}
+		case *value.Template:
+			c.template(ctx, guarded, asExpression && !playbook.HasBraces(v.Source), v)
+		}
+	}
+}
+
+func (c *Checker) template(ctx context.Context, guarded, asExpression bool, t *value.Template) {
+	if asExpression && t.Source == "" || !asExpression && playbook.IsConstant(t) {
+		return
+	}
+	usage, err := jinja.Inspect(t, asExpression)
+	c.report(guarded, err, t.Pos)
+	for _, used := range []struct {
+		kind  string
+		names []string
+	}{{"filter", usage.UnknownFilters}, {"test", usage.UnknownTests}, {"lookup", usage.Lookups}} {
+		for _, name := range used.names {
+			c.report(guarded, c.plugin(ctx, used.kind, name), t.Pos)
+		}
+	}
+}
+
+// plugin says why a filter, test or lookup cannot be had, if it cannot.
+func (c *Checker) plugin(_ context.Context, kind, name string) error {
+	native := map[string]func() []string{"filter": jinja.FilterNames, "test": jinja.TestNames, "lookup": lookup.Names}[kind]()
+	if slices.Contains(native, name) || kind == "lookup" && lookup.Has(name) {
+		return nil
+	}
+	return fmt.Errorf("there is no %s named '%s'%s", kind, name, diag.Suggest(name, native))
+}

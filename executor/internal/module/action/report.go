@@ -1,0 +1,97 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/internal/jinja"
+	"github.com/playhook/playhook/internal/value"
+)
+
+var debug = local(module.Module{
+	Name: "debug", Summary: "Prints a message or a variable.", Verbose: true,
+	Params: []module.Param{
+		{Name: "msg", Type: module.Raw},
+		{Name: "var", Type: module.Raw, Unresolved: true},
+		{Name: "verbosity", Type: module.Int},
+	},
+}, func(ctx context.Context, args module.Args, task Task) (module.Result, error) {
+	switch {
+	case args.Given("msg") && args.Given("var"):
+		return nil, errors.New("parameters are mutually exclusive: msg|var")
+	case args.Int("verbosity") > task.Verbosity():
+		return value.NewDict("skipped", true, "skipped_reason", "Verbosity threshold not met."), nil
+	case args.Given("var"):
+		return debugVar(ctx, args.At("var"), task)
+	case args.Has("msg"):
+		return value.NewDict("msg", args.At("msg")), nil
+	}
+	return value.NewDict("msg", "Hello world!"), nil
+})
+
+func debugVar(ctx context.Context, given value.Value, task Task) (module.Result, error) {
+	given, err := task.Evaluator().ResolveShallow(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	expression, authored := given.(*value.Template)
+	if !authored {
+		return nil, fmt.Errorf("'var' takes an expression that the playbook spells out, not a computed %s: use 'msg' to print a value", value.TypeName(given))
+	}
+	shown, err := task.Evaluator().Eval(ctx, expression)
+	if jinja.IsUndefined(err) {
+		task.Warn(err.Error())
+		shown, err = "VARIABLE IS NOT DEFINED!", nil
+	}
+	return value.NewDict(expression.Source, shown), err
+}
+
+var assert = local(module.Module{
+	Name: "assert", Summary: "Fails unless conditions hold.", Verbose: true,
+	Params: []module.Param{
+		{Name: "that", Type: module.Raw, Required: true, Unresolved: true},
+		{Name: "fail_msg", Aliases: []string{"msg"}, Type: module.Raw, Default: "Assertion failed"},
+		{Name: "success_msg", Type: module.Raw, Default: "All assertions passed"},
+		{Name: "quiet", Type: module.Bool},
+	},
+}, func(ctx context.Context, args module.Args, task Task) (module.Result, error) {
+	broken, err := task.Evaluator().FirstFalse(ctx, playbook.Items(args.At("that")))
+	if broken != nil {
+		return value.NewDict("failed", true, "evaluated_to", false, "assertion", broken, "msg", args.At("fail_msg")), err
+	}
+	return value.NewDict("msg", args.At("success_msg")), err
+})
+
+var fail = local(module.Module{
+	Name: "fail", Summary: "Fails with a message.",
+	Params: []module.Param{{Name: "msg", Type: module.Raw, Default: "Failed as requested from task"}},
+}, func(_ context.Context, args module.Args, _ Task) (module.Result, error) {
+	return value.NewDict("failed", true, "msg", args.At("msg")), nil
+})
+
+// Stats is what set_stats adds to the run's summary.
+type Stats struct {
+	Data      value.Kept `json:"data"`
+	PerHost   bool       `json:"per_host,omitempty"`
+	Aggregate bool       `json:"aggregate,omitempty"`
+}
+
+var setStats = local(module.Module{
+	Name: "set_stats", Summary: "Adds figures to the run's summary.",
+	Params: []module.Param{
+		{Name: "data", Type: module.Dict, Required: true},
+		{Name: "per_host", Type: module.Bool},
+		{Name: "aggregate", Type: module.Bool, Default: true},
+	},
+}, func(ctx context.Context, args module.Args, task Task) (module.Result, error) {
+	data, err := withVariableNames(ctx, args.Map("data"), task)
+	if err != nil {
+		return nil, err
+	}
+	stats := &Stats{Data: value.Kept{Dict: data}, PerHost: args.Bool("per_host"), Aggregate: args.Bool("aggregate")}
+	task.Cause(Effect{Stats: stats})
+	return value.NewDict("ansible_stats", value.NewDict("data", data, "per_host", stats.PerHost, "aggregate", stats.Aggregate)), nil
+})

@@ -1,0 +1,118 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/playhook/playhook/executor/internal/files"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/library"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/internal/diag"
+)
+
+// Resolver finds one run's modules: in its library folders first, then among the native ones. It is safe for concurrent use.
+type Resolver struct {
+	gate *files.Gate
+
+	mu      sync.Mutex
+	folders map[string]bool
+	// library has the path of each module in those folders, and loaded those that have been read.
+	library map[string]string
+	loaded  map[string]Variants
+}
+
+// NewResolver makes a Resolver that reads through gate.
+func NewResolver(gate *files.Gate) *Resolver {
+	return &Resolver{gate: gate, folders: map[string]bool{}, library: map[string]string{}, loaded: map[string]Variants{}}
+}
+
+// AddLibrary makes the modules in dir, and in the folders below it, available. The first of a name wins.
+func (r *Resolver) AddLibrary(dir string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.addLibrary(dir)
+}
+
+var notModules = []string{".md", ".rst", ".txt", ".yml", ".yaml", ".ini", ".pyc", ".bak", ".swp"}
+
+func (r *Resolver) addLibrary(dir string) {
+	if r.folders[dir] {
+		return
+	}
+	r.folders[dir] = true
+	entries, _ := r.gate.ReadDir(dir)
+	for _, entry := range entries {
+		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+		name := strings.TrimSuffix(entry.Name(), extension)
+		// A PowerShell module's .py twin holds only its documentation.
+		if known := r.library[name]; entry.IsDir() {
+			r.addLibrary(path)
+		} else if !slices.Contains(notModules, extension) && (known == "" || extension == ".ps1" && filepath.Dir(known) == dir) {
+			r.library[name] = path
+		}
+	}
+}
+
+// Find returns the modules that name means for a task at level.
+func (r *Resolver) Find(_ context.Context, name string, _ *playbook.Level) (Variants, error) {
+	if variants, err := r.fromLibrary(strings.TrimPrefix(name, "ansible.legacy.")); variants != nil || err != nil {
+		return variants, err
+	}
+	if variants := byName()[name]; variants != nil {
+		return variants, nil
+	}
+	return nil, fmt.Errorf("couldn't resolve module/action '%s'%s: it is not native, nor in library/", name, diag.Suggest(name, r.names()))
+}
+
+func (r *Resolver) names() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	names := []string{"import_tasks", "import_role"}
+	for name := range byName() {
+		names = append(names, name)
+	}
+	for name := range r.library {
+		names = append(names, name)
+	}
+	return names
+}
+
+func (r *Resolver) fromLibrary(name string) (Variants, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	path := r.library[name]
+	if path == "" || r.loaded[name] != nil {
+		return r.loaded[name], nil
+	}
+	m, err := library.Load(r.gate, name, path)
+	if err != nil {
+		return nil, err
+	}
+	r.loaded[name] = Variants{m}
+	return r.loaded[name], nil
+}
+
+// InPlaceOf returns the module that serves a task for which the native module m lacks something.
+func (r *Resolver) InPlaceOf(_ context.Context, _ *module.Module, lack error) (*module.Module, error) {
+	return nil, lack
+}
+
+// Covers reports whether the entry key of module_defaults is for the module that name means.
+func (r *Resolver) Covers(ctx context.Context, key, name string, level *playbook.Level) bool {
+	meant, err := r.Find(ctx, name, level)
+	covered, keyErr := r.Find(ctx, key, level)
+	return err == nil && keyErr == nil && meant[0] == covered[0]
+}
+
+// RunsOnce reports whether t's module is one that the first host runs for all.
+func (r *Resolver) RunsOnce(t *playbook.Task) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	native := byName()[t.Action]
+	return native != nil && native[0].Once && r.library[t.Action] == ""
+}

@@ -1,0 +1,151 @@
+package play
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/playhook/playhook/executor/internal/module/action"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/vars"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// batch is some hosts going through one play.
+type batch struct {
+	*Run
+	place    string
+	play     *playbook.Play
+	plan     *Plan
+	vars     *vars.Play
+	members  []*member
+	handlers handlers
+	startAt  *playbook.Task
+	// failedBefore counts the members that failed in an earlier play.
+	failedBefore int
+
+	// mu is held by whoever walks the play, and let go only while steps run.
+	mu sync.Mutex
+	// included has the places of the includes whose handlers and roles have been added.
+	included map[string]bool
+	// endsPlay and broken end the batch. The first also ends the play, and the second the run.
+	ended, endsPlay, broken bool
+	// changed means that a member has left or come back since the variables last said who is in.
+	changed bool
+}
+
+// member is a host's state in one batch.
+type member struct {
+	*Host
+	// failing is set from a failure until a rescue. A failing host runs only rescue and always sections.
+	failing bool
+	// left means that it runs nothing more in this batch.
+	left bool
+	// leftRole is the role that it has ended early.
+	leftRole *playbook.Role
+	// worked has the roles in which it has run a task, and finished those that it is done with, by identity.
+	worked, finished map[string]bool
+	notified         []string
+	owed             map[*handler]bool
+}
+
+func (r *Run) newBatch(ctx context.Context, place string, play *playbook.Play, plan *Plan, names []string) *batch {
+	b := &batch{Run: r, place: place, play: play, plan: plan, vars: r.PlayVars(ctx, play), included: map[string]bool{}}
+	for _, name := range names {
+		h := r.hosts[name]
+		b.members = append(b.members, &member{Host: h, left: h.Out(), worked: map[string]bool{}, finished: map[string]bool{}, owed: map[*handler]bool{}})
+	}
+	b.vars.Describe("ansible_play_name", plan.Name, "ansible_play_hosts_all", value.Strings(slices.Concat(plan.Batches...)))
+	b.failedBefore = b.failedCount()
+	b.describeMembers()
+	return b
+}
+
+func (b *batch) describeMembers() {
+	var inPlay, inBatch []string
+	gone := map[string]bool{}
+	for _, m := range b.members {
+		if gone[m.Name] = m.left; !m.left {
+			inBatch = append(inBatch, m.Name)
+		}
+	}
+	for _, names := range b.plan.Batches {
+		for _, name := range names {
+			if !gone[name] && !b.hosts[name].Out() {
+				inPlay = append(inPlay, name)
+			}
+		}
+	}
+	b.vars.Describe("ansible_play_hosts", value.Strings(inPlay), "ansible_play_batch", value.Strings(inBatch), "play_hosts", value.Strings(inBatch))
+	b.changed = false
+}
+
+func (b *batch) run(ctx context.Context) error {
+	b.announcePlay(b.place, b.plan, len(b.members))
+	if b.StartAtTask != "" && !b.reachedStart {
+		if b.startAt = b.StartTask(b.play); b.startAt == nil {
+			return nil
+		}
+		b.reachedStart = true
+	}
+	if err := b.addHandlers(ctx, b.place, b.play.Handlers); err != nil {
+		return err
+	}
+	present := slices.DeleteFunc(slices.Clone(b.members), func(m *member) bool { return m.left })
+	run := b.runLinear
+	if b.plan.Strategy != "linear" {
+		run = b.runFree
+	}
+	if err := run(ctx, present); err != nil {
+		return err
+	}
+	for _, m := range b.members {
+		m.Unfinished = false
+	}
+	// Hosts that failed in an earlier play do not count as this batch's failure.
+	if b.broken || len(present) == len(b.members) && !slices.ContainsFunc(present, func(m *member) bool { return !m.Out() }) {
+		if b.broken {
+			b.announceNoHosts(b.place, b.plan, "remaining")
+		}
+		return errNoHostsLeft
+	}
+	return nil
+}
+
+// remove takes a failed member out of the run.
+func (b *batch) remove(m *member) {
+	m.Failed, m.left, b.changed = m.Failed || !m.Unreachable, true, true
+}
+
+func (b *batch) needsFacts(m *member) bool {
+	gathering := b.Config.Gathering
+	if asked := b.plan.GatherFacts; asked != nil && !*asked || asked == nil && gathering == "explicit" {
+		return false
+	}
+	_, gathered := b.Vars.Fact(m.Name, action.GatheredFact)
+	return gathering != "smart" || !gathered
+}
+
+// enforceFailLimit ends the run if more of the batch has failed than max_fail_percentage allows.
+func (b *batch) enforceFailLimit() {
+	limit := b.plan.MaxFailPercentage
+	if limit == nil || b.plan.Strategy != "linear" {
+		return
+	}
+	if 100*float64(b.failedCount()-b.failedBefore)/float64(len(b.members)) > *limit {
+		b.ended, b.broken = true, true
+		for _, m := range b.members {
+			b.remove(m)
+		}
+	}
+}
+
+func (b *batch) failedCount() int {
+	count := 0
+	for _, m := range b.members {
+		if m.Failed {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,138 @@
+package play
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/value"
+)
+
+type handler struct {
+	id   string
+	task *playbook.Task
+	handlerNames
+}
+
+// handlerNames are what a handler answers to.
+type handlerNames struct {
+	Name   string   `json:"name,omitempty"`
+	Topics []string `json:"topics,omitempty"`
+}
+
+// handlers are a play's handlers in the order in which they run. Of those that share a name, the last counts.
+type handlers struct {
+	all     []*handler
+	byName  map[string]*handler
+	byTopic map[string][]*handler
+}
+
+func (hs *handlers) add(h *handler) {
+	if hs.all == nil {
+		hs.byName, hs.byTopic = map[string]*handler{}, map[string][]*handler{}
+	}
+	hs.all = append(hs.all, h)
+	if h.Name != "" {
+		hs.byName[h.Name], hs.byName[h.task.Title(h.Name)] = h, h
+		if role := h.task.Level.Role; role != nil {
+			hs.byName[role.Name+" : "+h.Name] = h
+		}
+	}
+	for _, topic := range h.Topics {
+		others := slices.DeleteFunc(hs.byTopic[topic], func(other *handler) bool {
+			return h.Name != "" && other.task.Title(other.Name) == h.task.Title(h.Name)
+		})
+		hs.byTopic[topic] = append(others, h)
+	}
+}
+
+func (hs *handlers) answering(notification string) []*handler {
+	if named := hs.byName[notification]; named != nil {
+		return append([]*handler{named}, hs.byTopic[notification]...)
+	}
+	return hs.byTopic[notification]
+}
+
+func (b *batch) addHandlers(ctx context.Context, place string, tasks []*playbook.Task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	names, err := choose(ctx, b.Run, place+"/handlers", b.play, func() ([]handlerNames, error) {
+		var names []handlerNames
+		for _, t := range tasks {
+			eval, err := b.Shared(b.vars, t.Level)
+			if err != nil {
+				return nil, err
+			}
+			// A name that needs a host's variables cannot be notified, but the handler can still listen.
+			names = append(names, handlerNames{
+				Name:   eval.Options(ctx, t.Level.Keywords).Text("name", ""),
+				Topics: eval.Options(ctx, t.Level.Keywords).Texts("listen"),
+			})
+		}
+		return names, context.Cause(ctx)
+	})
+	if err == nil && len(names) != len(tasks) {
+		return faultAt(b.play, errors.New("the handlers have changed since the run began"))
+	}
+	for i := range names {
+		b.handlers.add(&handler{id: digest(place) + "." + strconv.Itoa(i), task: tasks[i], handlerNames: names[i]})
+	}
+	return err
+}
+
+func (w *walker) notify(m *member, t *playbook.Task, notifications []string) error {
+	for _, name := range notifications {
+		if len(w.handlers.answering(name)) == 0 && w.Config.ErrorOnMissingHandler {
+			known := slices.AppendSeq(slices.Collect(maps.Keys(w.handlers.byName)), maps.Keys(w.handlers.byTopic))
+			return &Fault{fmt.Errorf("%s: The requested handler '%s' was not found in either the main handlers list nor in the listening handlers list%s",
+				t.Pos, name, diag.Suggest(name, known))}
+		}
+		if !slices.Contains(m.notified, name) {
+			m.notified = append(m.notified, name)
+		}
+	}
+	return nil
+}
+
+// flush runs the notified handlers in the order of their definition. One may notify those after it.
+func (w *walker) flush(ctx context.Context, f frame, members []*member) error {
+	f.handler = true
+	// A handler that includes a role adds to the list.
+	for i := 0; i < len(w.handlers.all) && (!w.ended || w.alone); i++ {
+		h, at := w.handlers.all[i], f.at(w.handlers.all[i].id)
+		var owed []*member
+		for _, m := range members {
+			if m.goesOn() && w.settle(m, h) {
+				owed = append(owed, m)
+				w.announce(at.place+"/notified|"+m.Name, "handler.notified", w.notified(m, h)...)
+			}
+		}
+		if err := w.task(ctx, at, h.task, owed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle reports whether m is owed a run of h, which then counts as had.
+func (w *walker) settle(m *member, h *handler) bool {
+	for _, name := range m.notified {
+		for _, answering := range w.handlers.answering(name) {
+			m.owed[answering] = true
+		}
+	}
+	m.notified = nil
+	owed := m.owed[h]
+	delete(m.owed, h)
+	return owed
+}
+
+func (w *walker) notified(m *member, h *handler) []value.Value {
+	return []value.Value{"host", m.Name, "play", w.plan.Name, "task", h.task.Title(h.Name), "handler_name", h.Name}
+}

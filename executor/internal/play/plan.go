@@ -1,0 +1,170 @@
+package play
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Selection narrows a run to some hosts and tasks.
+type Selection struct {
+	Limit       string
+	OnlyHosts   []string
+	Tags        playbook.TagFilter
+	StartAtTask string
+}
+
+// Plan is what a play's own keywords come to.
+type Plan struct {
+	Name     string     `json:"name"`
+	Pattern  string     `json:"pattern"`
+	Batches  [][]string `json:"batches"`
+	Strategy string     `json:"strategy"`
+	// GatherFacts is nil if the play does not say.
+	GatherFacts   *bool `json:"gather_facts,omitempty"`
+	ForceHandlers bool  `json:"force_handlers,omitempty"`
+	// MaxFailPercentage is nil if there is no limit.
+	MaxFailPercentage *float64 `json:"max_fail_percentage,omitempty"`
+	// Unmatched are the parts of Pattern that name no host or group.
+	Unmatched []string `json:"-"`
+}
+
+func (r *Run) recordedPlan(ctx context.Context, place string, play *playbook.Play, answers *value.Dict) (*Plan, error) {
+	return choose(ctx, r, place, play, func() (*Plan, error) {
+		vars := r.PlayVars(ctx, play)
+		vars.AddVars(answers)
+		eval, err := r.Shared(vars, play.Level)
+		if err != nil {
+			return nil, err
+		}
+		plan, err := r.Selection.Plan(ctx, r.Renderer, eval, play)
+		if err == nil && play.Level.Keywords.At("force_handlers") == nil {
+			plan.ForceHandlers = r.ForceHandlers
+		}
+		return plan, err
+	})
+}
+
+// Plan evaluates a play's keywords, and finds its hosts in the inventory as it stands.
+func (s Selection) Plan(ctx context.Context, r *render.Renderer, eval *render.Evaluator, play *playbook.Play) (*Plan, error) {
+	k := eval.Options(ctx, play.Level.Keywords)
+	plan := &Plan{Pattern: strings.Join(k.Texts("hosts"), ","), ForceHandlers: k.Bool("force_handlers", false)}
+	plan.Name = plan.Pattern
+	if name := play.Level.Keywords.At("name"); name != nil {
+		// A name that cannot be evaluated is shown as written.
+		plan.Name = eval.Options(ctx, play.Level.Keywords).Text("name", value.Str(name))
+	}
+	if k.Value("gather_facts") != nil {
+		plan.GatherFacts = new(k.Bool("gather_facts", true))
+	}
+	if limit := k.Text("max_fail_percentage", ""); limit != "" {
+		percentage, ok := value.Float(strings.TrimSuffix(limit, "%"))
+		if plan.MaxFailPercentage = &percentage; !ok {
+			return nil, fmt.Errorf("'max_fail_percentage' must be a number, not '%s'", limit)
+		}
+	}
+	strategy, order, serial := k.Text("strategy", r.Config.Strategy), k.Text("order", "inventory"), k.Texts("serial")
+	if k.Err != nil {
+		return nil, k.Err
+	}
+	var err error
+	if plan.Strategy, err = playbook.Strategy(strategy); err != nil {
+		return nil, err
+	}
+	var hosts []string
+	if hosts, plan.Unmatched, err = s.hosts(r, plan.Pattern); err != nil {
+		return nil, err
+	}
+	if err = reorder(hosts, order); err != nil {
+		return nil, err
+	}
+	plan.Batches, err = batches(hosts, serial)
+	return plan, err
+}
+
+func (s Selection) hosts(r *render.Renderer, pattern string) (hosts, unmatched []string, err error) {
+	if pattern == "" {
+		return nil, nil, nil
+	}
+	if hosts, unmatched, err = r.Vars.Inventory().Match(pattern); err != nil {
+		return nil, nil, err
+	}
+	hosts = slices.Clone(hosts)
+	if s.Limit != "" {
+		allowed, _, err := r.Vars.Inventory().Match(s.Limit)
+		if err != nil {
+			return nil, nil, fmt.Errorf("the limit is wrong: %w", err)
+		}
+		hosts = within(hosts, allowed)
+	}
+	if s.OnlyHosts != nil {
+		hosts = within(hosts, s.OnlyHosts)
+	}
+	return hosts, unmatched, nil
+}
+
+func within(hosts, allowed []string) []string {
+	set := make(map[string]bool, len(allowed))
+	for _, name := range allowed {
+		set[name] = true
+	}
+	return slices.DeleteFunc(hosts, func(name string) bool { return !set[name] })
+}
+
+func reorder(hosts []string, order string) error {
+	if !slices.Contains(playbook.Orders, order) {
+		return fmt.Errorf("'order' must be one of %s, not '%s'", strings.Join(playbook.Orders, ", "), order)
+	}
+	if strings.HasSuffix(order, "sorted") {
+		slices.Sort(hosts)
+	}
+	if strings.HasPrefix(order, "reverse") {
+		slices.Reverse(hosts)
+	}
+	if order == "shuffle" {
+		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	}
+	return nil
+}
+
+// batches cuts hosts as serial says. Its last size repeats.
+func batches(hosts, serial []string) ([][]string, error) {
+	var cut [][]string
+	for total := len(hosts); len(hosts) > 0; {
+		size := 0
+		if len(serial) > 0 {
+			written := serial[min(len(cut), len(serial)-1)]
+			number, isShare := strings.CutSuffix(written, "%")
+			amount, ok := value.Float(number)
+			if !ok {
+				return nil, fmt.Errorf("'serial' must be a number or a percentage, not '%s'", written)
+			}
+			if size = int(amount); isShare {
+				size = max(1, int(amount/100*float64(total)))
+			}
+		}
+		if size <= 0 || size > len(hosts) {
+			size = len(hosts)
+		}
+		cut, hosts = append(cut, hosts[:size]), hosts[size:]
+	}
+	return cut, nil
+}
+
+// StartTask returns the play's first task that StartAtTask names, or nil.
+func (s Selection) StartTask(play *playbook.Play) *playbook.Task {
+	pattern, err := regexp.Compile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(s.StartAtTask)) + "$")
+	for task := range playbook.Tasks(play.PreTasks, play.Tasks, play.PostTasks) {
+		if name := task.WrittenName(); err == nil && !task.Implicit && (pattern.MatchString(name) || pattern.MatchString(task.Title(name))) {
+			return task
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+// Package play takes hosts through plays: batches, strategies, blocks, includes, roles and handlers.
+//
+// A resumed run goes through the same code as a new one. Whatever steers it is either a step's
+// recorded outcome or a recorded choice, so it takes the same way as far as the records reach.
+package play
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/playhook/playhook/executor/internal/inventory"
+	"github.com/playhook/playhook/executor/internal/journal"
+	"github.com/playhook/playhook/executor/internal/module/action"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/task"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Run is one run of some plays.
+type Run struct {
+	*task.Runtime
+	Selection
+	Forks         int
+	ForceHandlers bool
+	// LoadInventory reads the inventory anew. Key is where the run records what it is given.
+	LoadInventory func(ctx context.Context, key string) (*inventory.Inventory, error)
+
+	hosts map[string]*Host
+	// Targeted are the hosts of the plays so far, in order.
+	Targeted []*Host
+	// CustomStats is what set_stats collected, by host or under "_run".
+	CustomStats *value.Dict
+	// additions are what the run has added to the inventory, to be added again to a refreshed one.
+	additions []addition
+	// reachedStart is set once the play with the task of --start-at-task has come.
+	reachedStart bool
+}
+
+type addition struct {
+	host   string
+	effect action.Effect
+}
+
+// Host is how a host has fared in the run.
+type Host struct {
+	Name                string
+	Counts              Counts
+	Failed, Unreachable bool
+	// Unfinished means that the run stopped in a play that the host had not come to the end of.
+	Unfinished bool
+}
+
+// Counts are a line of the recap.
+type Counts struct {
+	OK, Changed, Failed, Skipped, Unreachable, Rescued, Ignored int
+}
+
+// Out reports whether the host takes no part in further plays.
+func (h *Host) Out() bool { return h.Failed || h.Unreachable }
+
+// Fault ends a run because of its playbook rather than its hosts.
+type Fault struct{ error }
+
+func (f *Fault) Unwrap() error { return f.error }
+
+func faultAt(play *playbook.Play, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Fault{fmt.Errorf("%s: %w", play.Pos, err)}
+}
+
+// errNoHostsLeft ends the run after a batch that failed as a whole.
+var errNoHostsLeft = errors.New("no hosts are left")
+
+// Plays runs the plays in order. The error is a *Fault, or why the run was stopped.
+func (r *Run) Plays(ctx context.Context, plays []*playbook.Play) error {
+	r.hosts = map[string]*Host{}
+	r.CustomStats = value.NewDict()
+	for i, play := range plays {
+		err := r.play(ctx, "p"+strconv.Itoa(i), play)
+		if errors.Is(err, errNoHostsLeft) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) host(name string) *Host {
+	h := r.hosts[name]
+	if h == nil {
+		h = &Host{Name: name}
+		r.hosts[name] = h
+		r.Targeted = append(r.Targeted, h)
+	}
+	return h
+}
+
+func (r *Run) play(ctx context.Context, place string, play *playbook.Play) error {
+	answers, err := r.answers(ctx, place, play)
+	if err != nil {
+		return err
+	}
+	plan, err := r.recordedPlan(ctx, place, play, answers)
+	if err != nil {
+		return err
+	}
+	all := slices.Concat(plan.Batches...)
+	if len(all) == 0 {
+		r.announcePlay(place, plan, 0)
+		r.announceNoHosts(place, plan, "matched")
+		return nil
+	}
+	for _, name := range all {
+		r.host(name).Unfinished = true
+	}
+	for i, names := range plan.Batches {
+		b := r.newBatch(ctx, place+"/b"+strconv.Itoa(i), play, plan, names)
+		b.vars.AddVars(answers)
+		if err := b.run(ctx); err != nil {
+			return err
+		}
+		if b.endsPlay {
+			break
+		}
+	}
+	for _, name := range all {
+		r.hosts[name].Unfinished = false
+	}
+	return nil
+}
+
+func (r *Run) announcePlay(place string, plan *Plan, hosts int) {
+	r.announce(place+"/begun", "play.started", "play", plan.Name, "play_id", place, "pattern", plan.Pattern, "host_count", hosts)
+}
+
+func (r *Run) announceNoHosts(place string, plan *Plan, reason string) {
+	r.announce(place+"/no_hosts", "play.no_hosts", "play", plan.Name, "reason", reason)
+}
+
+func (r *Run) announce(key, kind string, fields ...value.Value) {
+	r.Log.Announce(key, func() *journal.Event { return r.Redactor.Event(kind, value.NewDict(fields...)) })
+}
+
+// choose is journal.Choose for what a play evaluates by itself. A failure is the playbook's fault.
+func choose[T any](ctx context.Context, r *Run, key string, play *playbook.Play, evaluate func() (T, error)) (T, error) {
+	return journal.Choose(r.Log, key, func() (chosen T, err error) {
+		if err = r.Stopped(ctx); err != nil {
+			return chosen, err
+		}
+		if chosen, err = evaluate(); err != nil && ctx.Err() != nil {
+			return chosen, context.Cause(ctx)
+		}
+		return chosen, faultAt(play, err)
+	})
+}

@@ -1,0 +1,248 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/playhook/playhook/executor/internal/journal"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/action"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/internal/value"
+)
+
+const (
+	defaultRetries      = 3
+	defaultDelaySeconds = 5
+)
+
+// item is one pass of a task's loop, or the whole of a task that has none.
+type item struct {
+	*execution
+	// part is what the item adds to the step's keys.
+	part  string
+	index int
+	// loopVars go into the result. scopeVars are the same, but know which text an author wrote.
+	loopVars, scopeVars *value.Dict
+	label               value.Value
+	eval                *render.Evaluator
+
+	settings
+	effects     []action.Effect
+	hidden      bool
+	interrupted bool
+	verbose     bool
+}
+
+// settings are the keywords of an item that runs.
+type settings struct {
+	check, diff   bool
+	delegate      string
+	delegateFacts bool
+	async, poll   int
+	timeout       int
+	// attempts is how often it may run, and delay the seconds between two.
+	attempts int
+	delay    float64
+}
+
+func (it *item) readSettings(ctx context.Context) error {
+	k := it.eval.Keywords(ctx, it.Task.Level)
+	retries := 0
+	if it.Task.Own("until") != nil {
+		retries = defaultRetries
+	}
+	it.settings = settings{
+		check: k.Bool("check_mode", it.Check), diff: k.Bool("diff", it.Diff),
+		delegate: k.Text("delegate_to", ""), delegateFacts: k.Bool("delegate_facts", false),
+		async: k.Int("async", 0), poll: k.Int("poll", it.Config.PollInterval), timeout: k.Int("timeout", it.Config.TaskTimeout),
+		attempts: 1 + max(0, k.Int("retries", retries)), delay: k.Float("delay", defaultDelaySeconds),
+	}
+	return k.Err
+}
+
+// runItem takes an item from its condition to its outcome.
+func (x *execution) runItem(ctx context.Context, it *item) (*Outcome, error) {
+	result, err := it.run(ctx)
+	var stop *stopError
+	switch {
+	case errors.As(err, &stop):
+		return nil, stop.error
+	case ctx.Err() != nil && (err != nil || value.Truthy(result.At("failed"))):
+		// A step that was killed leaves no result.
+		return nil, context.Cause(ctx)
+	case err != nil:
+		result = failure(err)
+	}
+	return it.conclude(ctx, result), nil
+}
+
+// stopError marks an error that stops the run, among those that only fail the task.
+type stopError struct{ error }
+
+func (e *stopError) Unwrap() error { return e.error }
+
+func stopping(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &stopError{err}
+}
+
+func (it *item) attempt(number int) *attempt {
+	return &attempt{item: it, part: it.part + "/a" + strconv.Itoa(number)}
+}
+
+func (it *item) run(ctx context.Context) (module.Result, error) {
+	first := 1
+	for it.Log.Has(it.key(it.attempt(first).part)) {
+		first++
+	}
+	begun, err := journal.Recall[beginning](it.Log, it.attempt(first).beginningKey())
+	switch {
+	case err != nil:
+		return nil, stopping(err)
+	case begun != nil && !begun.Converges && begun.Job == nil:
+		it.interrupted = true
+		return failure(errInterrupted).With("interrupted", true), nil
+	case begun == nil && first == 1:
+		if unmet, err := it.eval.FirstFalse(ctx, it.Task.Level.Gathered("when")); err != nil {
+			return nil, fmt.Errorf("a 'when' expression failed: %w", err)
+		} else if unmet != nil {
+			return skippedBy(unmet), nil
+		}
+	}
+	if err := it.readSettings(ctx); err != nil {
+		return nil, err
+	}
+	return it.until(ctx, first, begun)
+}
+
+var errInterrupted = errors.New("playhook stopped while this task was running, so it is not known what the task did; it was not run again")
+
+// until tries the item from the attempt number on, as often as its keywords allow.
+func (it *item) until(ctx context.Context, number int, begun *beginning) (module.Result, error) {
+	for ; ; number, begun = number+1, nil {
+		a := it.attempt(number)
+		a.begun, it.effects = begun, nil
+		if number > 1 && begun == nil {
+			if err := it.sleep(ctx, it.key(a.part+"/delay"), seconds(it.delay)); err != nil {
+				return nil, stopping(err)
+			}
+			if err := it.Stopped(ctx); err != nil {
+				return nil, stopping(err)
+			}
+		}
+		result, final, err := a.run(ctx)
+		if err != nil || final {
+			return result, err
+		}
+		if it.attempts > 1 {
+			result.Set("attempts", number)
+		}
+		done, err := it.judge(ctx, result)
+		if err != nil {
+			return result.With("failed", true, "msg", err.Error()), nil
+		}
+		if done || ctx.Err() != nil && value.Truthy(result.At("failed")) {
+			return result, nil
+		}
+		if number >= it.attempts {
+			return result.With("attempts", number-1, "failed", true), nil
+		}
+		it.record(a.part, struct{}{}, it.event("task.retry", it.shown(ctx).With("result", result, "attempt", number, "retries_left", it.attempts-number)))
+	}
+}
+
+// judge applies changed_when and failed_when to result, and reports whether it needs no retry.
+func (it *item) judge(ctx context.Context, result module.Result) (bool, error) {
+	holds := func(keyword string) (bool, error) {
+		eval := it.after(it.eval, &Outcome{Result: value.Kept{Dict: result.Copy()}, Effects: it.effects})
+		unmet, err := eval.FirstFalse(ctx, playbook.Items(it.Task.Own(keyword)))
+		if err != nil {
+			return false, fmt.Errorf("a '%s' expression failed: %w", keyword, err)
+		}
+		return unmet == nil, nil
+	}
+	for _, field := range []string{"changed", "failed"} {
+		keyword := field + "_when"
+		if len(playbook.Items(it.Task.Own(keyword))) == 0 || value.Truthy(result.At("skipped")) {
+			continue
+		}
+		verdict, err := holds(keyword)
+		if err != nil {
+			result.Set(keyword+"_result", err.Error())
+			return true, err
+		}
+		if result.Set(field, verdict); field == "failed" {
+			result.Set("failed_when_result", verdict)
+		}
+	}
+	switch {
+	case it.attempts == 1:
+		return true, nil
+	case it.Task.Own("until") == nil:
+		return !value.Truthy(result.At("failed")), nil
+	}
+	return holds("until")
+}
+
+// noLog is true if it cannot be told, since then it might be.
+func (it *item) noLog(ctx context.Context) bool {
+	k := it.eval.Keywords(ctx, it.Task.Level)
+	hide := k.Bool("no_log", it.Config.NoLog)
+	if k.Err != nil {
+		it.Warn("the output is hidden, since " + k.Err.Error())
+	}
+	return hide || k.Err != nil || it.hidden
+}
+
+// shown has what the item's events say besides its result.
+func (it *item) shown(ctx context.Context) *value.Dict {
+	shown := value.NewDict()
+	hidden := it.noLog(ctx)
+	if it.loopVars != nil && !hidden {
+		shown.With("item", it.label, "task", it.titleIn(ctx, it.eval))
+	}
+	if it.delegate != "" {
+		shown.Set("delegate_to", it.delegate)
+	}
+	for _, flag := range []struct {
+		name string
+		on   bool
+	}{{"no_log", hidden}, {"check", it.check}, {"verbose", it.verbose}} {
+		if flag.on {
+			shown.Set(flag.name, true)
+		}
+	}
+	return shown
+}
+
+// conclude makes the item's outcome. It works after a cancel too, which keeps what has finished.
+func (it *item) conclude(ctx context.Context, result module.Result) *Outcome {
+	ctx = context.WithoutCancel(ctx)
+	outcome := outcomeOf(result)
+	k := it.eval.Keywords(ctx, it.Task.Level)
+	if outcome.Status == OK {
+		outcome.Effects, outcome.Notify = it.effects, k.Texts("notify")
+	}
+	if k.Err != nil && outcome.Changed {
+		outcome = outcomeOf(result.With("failed", true, "msg", k.Err.Error()))
+	}
+	k = it.eval.Keywords(ctx, it.Task.Level)
+	switch outcome.Status {
+	case Failed:
+		outcome.Ignored = !it.interrupted && k.Bool("ignore_errors", false)
+	case Unreachable:
+		outcome.Ignored = k.Bool("ignore_unreachable", false)
+	}
+	if k.Err != nil {
+		it.Warn(k.Err.Error())
+	}
+	outcome.shown = it.shown(ctx)
+	outcome.Interrupted, outcome.NoLog = it.interrupted, outcome.shown.Has("no_log")
+	return outcome
+}

@@ -1,0 +1,124 @@
+package task
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"time"
+
+	"github.com/playhook/playhook/executor/internal/files"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/action"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/internal/value"
+	"github.com/playhook/playhook/internal/vault"
+)
+
+// services is an attempt as its module sees it.
+type services struct{ a *attempt }
+
+var _ action.Task = services{}
+
+func (s services) Definition() *playbook.Task         { return s.a.Task }
+func (s services) Host() string                       { return s.a.Host }
+func (s services) Evaluator() *render.Evaluator       { return s.a.eval }
+func (s services) Renderer() *render.Renderer         { return s.a.Renderer }
+func (s services) Playbooks() *playbook.Loader        { return s.a.Playbooks }
+func (s services) Files() *files.Gate                 { return s.a.Files.Gate }
+func (s services) Verbosity() int                     { return s.a.Verbosity }
+func (s services) Repeated() bool                     { return s.a.begun != nil }
+func (s services) Warn(message string)                { s.a.Warn(message) }
+func (s services) Hide()                              { s.a.hidden = true }
+func (s services) Cause(effect action.Effect)         { s.a.cause(effect) }
+func (s services) Changing(ctx context.Context) error { return s.a.changing(ctx) }
+
+func (s services) Var(ctx context.Context, name string) (value.Value, bool, error) {
+	return s.a.eval.Var(ctx, name)
+}
+
+func (s services) HostFact(name string) (value.Value, bool) {
+	return s.a.Vars.Fact(s.a.workedOn(), name)
+}
+
+func (s services) FindFile(subfolder, name string) (string, error) {
+	return s.Files().Find(s.a.Task.SearchPath, subfolder, name)
+}
+
+func (s services) OpenFile(path string) (io.ReadSeeker, int64, error) {
+	file, err := s.Files().Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	s.a.afterwards(func() { _ = file.Close() })
+	head := make([]byte, 64)
+	n, _ := file.ReadAt(head, 0)
+	if vault.IsEncrypted(head[:n]) {
+		clearText, err := s.a.Files.Read(path)
+		return bytes.NewReader(clearText), int64(len(clearText)), err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
+func (s services) Render(ctx context.Context, path string, options module.Args) (string, error) {
+	return s.a.eval.File(ctx, path, options.Dict)
+}
+
+func (s services) Sleep(ctx context.Context, d time.Duration) error {
+	err := s.a.sleep(ctx, s.a.key(s.a.part+"/sleep"), d)
+	if ctx.Err() == nil {
+		s.a.stopped = err
+	}
+	return err
+}
+
+func (s services) Ask(ctx context.Context, question string, secret bool) (string, bool, error) {
+	if s.a.Prompt == nil {
+		return "", false, nil
+	}
+	answer, err := s.a.Prompt(ctx, question, secret)
+	if secret {
+		s.a.Redactor.Add(answer)
+	}
+	return answer, true, err
+}
+
+func (s services) RunModule(ctx context.Context, name string, args *value.Dict) (result module.Result, err error) {
+	defer func() {
+		// It may be on a goroutine of its own, out of reach of the step's recovery.
+		if cause := recover(); cause != nil {
+			err = panicked(cause)
+		}
+	}()
+	use, err := s.a.locate(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if use.args, err = s.a.moduleDefaults(ctx, use.module, name); err != nil {
+		return nil, err
+	}
+	use.args.Update(args)
+	return s.a.runNow(ctx, use)
+}
+
+func (s services) ResetConnection(ctx context.Context) error {
+	shell, err := s.a.shell(ctx)
+	if err == nil {
+		s.a.Connections.reset(shell)
+	}
+	return err
+}
+
+func (a *attempt) cause(effect action.Effect) {
+	if a.delegateFacts {
+		effect.Host = a.delegate
+	}
+	if effect.Include != nil {
+		effect.Include.Item, effect.Include.Vars = a.index, value.Kept{Dict: a.scopeVars}
+	}
+	a.effects = append(a.effects, effect)
+}

@@ -1,0 +1,219 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/playhook/playhook/executor/internal/journal"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/redact"
+	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/executor/internal/vars"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Step is one task for one host.
+type Step struct {
+	// Place is where the task stands in the run. It is the same in every attempt at the run, and has no "|".
+	Place    string
+	Host     string
+	Task     *playbook.Task
+	Play     *vars.Play
+	PlayName string
+	// Rescuable means that a rescue section would take over after a failure.
+	Rescuable bool
+	Handler   bool
+}
+
+func (s Step) key(part string) string { return s.Place + part + "|" + s.Host }
+
+// execution is a step in progress.
+type execution struct {
+	*Runtime
+	Step
+	eval  *render.Evaluator
+	title string
+	// secrets are the values of the module's secret parameters, masked in this step's events.
+	secrets []string
+
+	// mu guards what follows, since gather_facts runs modules side by side.
+	mu       sync.Mutex
+	warnings []string
+	// pending entries are stored with the step's next record, so that both or neither survive a crash.
+	pending []journal.Entry
+}
+
+// Recall returns the outcome of a step that an earlier attempt at the run finished, or nil.
+func (r *Runtime) Recall(step Step) (*Outcome, error) {
+	return journal.Recall[Outcome](r.Log, step.key(""))
+}
+
+// Run does a step, or the rest of it, and records its outcome. An error means that the run stops, and leaves no outcome.
+func (r *Runtime) Run(ctx context.Context, step Step) (*Outcome, error) {
+	if err := r.Stopped(ctx); err != nil {
+		return nil, err
+	}
+	x := &execution{Runtime: r, Step: step, title: step.Task.Title(step.Task.WrittenName())}
+	outcome, err := x.contained(ctx)
+	if err != nil {
+		return nil, err
+	}
+	x.finish(outcome)
+	return outcome, nil
+}
+
+// Fail records that a step failed for a reason found outside it, unless that is recorded already.
+func (r *Runtime) Fail(step Step, cause error) (*Outcome, error) {
+	if outcome, err := r.Recall(step); outcome != nil || err != nil {
+		return outcome, err
+	}
+	outcome := outcomeOf(failure(cause))
+	(&execution{Runtime: r, Step: step, title: step.Task.Title(step.Task.WrittenName())}).finish(outcome)
+	return outcome, nil
+}
+
+// contained turns a panic into this host's failure.
+func (x *execution) contained(ctx context.Context) (outcome *Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			outcome, err = outcomeOf(failure(panicked(cause))), nil
+		}
+	}()
+	scope, err := x.Play.Scope(x.Host, x.Task.Level)
+	if err != nil {
+		return outcomeOf(failure(err)), nil
+	}
+	x.eval = x.At(x.place(), scope.Implying(x.implied()))
+	x.title = x.titleIn(ctx, x.eval)
+	if !x.isMeta() {
+		x.Log.Announce(x.key("/begun"), func() *journal.Event { return x.event("task.started", nil) })
+	}
+	if x.Task.Loop != nil {
+		return x.loop(ctx)
+	}
+	return x.runItem(ctx, &item{execution: x, eval: x.eval})
+}
+
+func panicked(cause any) error {
+	// The value may hold a host's data, so the log gets only its type.
+	slog.Error("a task panicked", "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
+	return fmt.Errorf("playhook failed inside this task, which is a bug: %v", cause)
+}
+
+func (x *execution) place() render.Place {
+	subfolder := "files"
+	if strings.Contains(x.Task.Action, "template") {
+		subfolder = "templates"
+	} else if strings.Contains(x.Task.Action, "var") {
+		subfolder = "vars"
+	}
+	return render.Place{SearchPath: x.Task.SearchPath, Subfolder: subfolder, Warn: x.Warn}
+}
+
+// implied are the variables that a task has even if nothing sets them.
+func (x *execution) implied() *value.Dict {
+	level := x.Task.Level
+	implied := value.NewDict("ansible_search_path", value.Strings(x.Task.SearchPath), "ansible_host", x.Host, "ansible_ssh_host", x.Host,
+		"environment", value.NewList(level.Gathered("environment")...), "ansible_connection", "ssh")
+	imply := func(variable, keyword, setting string) {
+		if v := level.Nearest(keyword); v != nil && playbook.IsConstant(v) {
+			implied.Set(variable, v)
+		} else if setting != "" {
+			implied.Set(variable, setting)
+		}
+	}
+	imply("ansible_connection", "connection", x.Connection.Connection)
+	imply("ansible_user", "remote_user", x.Connection.User)
+	imply("ansible_port", "port", "")
+	if user, ok := implied.Get("ansible_user"); ok {
+		implied.Set("ansible_ssh_user", user)
+	}
+	return implied
+}
+
+func (x *execution) isMeta() bool { return playbook.Builtin(x.Task.Action) == "meta" }
+
+// titleIn evaluates the task's name. A name that cannot be evaluated is shown as written.
+func (x *execution) titleIn(ctx context.Context, eval *render.Evaluator) string {
+	if name := x.Task.Own("name"); !playbook.IsConstant(name) {
+		if v, err := eval.Resolve(ctx, name); err == nil && v != nil && v != value.Omit {
+			return x.Task.Title(value.Str(v))
+		}
+	}
+	return x.title
+}
+
+// Warn adds a warning to the next result.
+func (x *execution) Warn(message string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !slices.Contains(x.warnings, message) {
+		x.warnings = append(x.warnings, message)
+	}
+}
+
+// addWarnings moves the warnings so far into result.
+func (x *execution) addWarnings(result *value.Dict) {
+	if len(x.warnings) > 0 {
+		result.Set("warnings", value.NewList(slices.Concat(playbook.Items(result.At("warnings")), value.Strings(x.warnings).Items)...))
+		x.warnings = nil
+	}
+}
+
+func (x *execution) eventData(more *value.Dict) *value.Dict {
+	data := value.NewDict("host", x.Host, "play", x.PlayName, "task", x.title, "task_id", x.Place, "action", x.Task.Action,
+		"file", x.Task.Pos.File, "line", x.Task.Pos.Line)
+	if x.Handler {
+		data.Set("handler", true)
+	}
+	return data.Update(more)
+}
+
+func (x *execution) redactor() *redact.Redactor { return x.Redactor.With(x.secrets...) }
+
+func (x *execution) event(kind string, more *value.Dict) *journal.Event {
+	return x.redactor().Event(kind, x.eventData(more))
+}
+
+// record stores data under part, with an event if there is one.
+func (x *execution) record(part string, data any, event *journal.Event) {
+	x.Log.Append(append(x.pending, journal.Entry{Record: journal.NewRecord(x.key(part), data), Event: event})...)
+	x.pending = nil
+}
+
+func (x *execution) outcomeEvent(prefix string, outcome *Outcome) *journal.Event {
+	data := outcome.shown.Copy().With("result", outcome.Result.Dict)
+	if outcome.NoLog {
+		data.Set("no_log", true)
+	}
+	return x.event(prefix+string(outcome.Status), data)
+}
+
+func (x *execution) finish(outcome *Outcome) {
+	switch {
+	case outcome.Ignored:
+		outcome.shown.Set("ignored", true)
+	case outcome.Status == Failed && x.Rescuable && !outcome.Interrupted:
+		outcome.shown.Set("rescued", true)
+	}
+	x.addWarnings(outcome.Result.Dict)
+	var event *journal.Event
+	if !x.isMeta() || outcome.Status == Failed {
+		event = x.outcomeEvent("task.", outcome)
+	}
+	if x.Task.Register == "" && !outcome.Stops() {
+		outcome.Result = value.Kept{}
+	}
+	if outcome.Status != OK {
+		outcome.Effects = nil
+	}
+	if outcome.Status != OK || !outcome.Changed {
+		outcome.Notify = nil
+	}
+	x.record("", outcome, event)
+}

@@ -1,0 +1,99 @@
+package vars
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Play is what a play, as it goes, gives all of its tasks. It is safe for concurrent use.
+type Play struct {
+	store *Store
+	play  *playbook.Play
+	// readFiles reads the play's vars_files, whose names may depend on scope.
+	readFiles func(scope *Scope) (*value.Dict, error)
+
+	mu sync.RWMutex
+	playLayers
+	roles []*playbook.Role
+}
+
+type playLayers struct {
+	roleDefaults, own, roleVars, magic *value.Dict
+}
+
+// NewPlay starts the variables of play.
+func (s *Store) NewPlay(play *playbook.Play, readFiles func(*Scope) (*value.Dict, error)) *Play {
+	p := &Play{store: s, play: play, readFiles: readFiles}
+	p.own = play.Vars
+	p.magic = value.NewDict("playbook_dir", play.Dir)
+	p.AddRoles(play.Roles)
+	return p
+}
+
+// AddVars adds to the play's own variables, as vars_prompt does.
+func (p *Play) AddVars(vars *value.Dict) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.own = p.own.Copy().Update(vars)
+}
+
+// Describe sets variables that describe the play, from alternating names and values.
+func (p *Play) Describe(pairs ...value.Value) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.magic = p.magic.Copy().With(pairs...)
+}
+
+// AddRoles shows the defaults and variables of roles to the whole play.
+func (p *Play) AddRoles(roles []*playbook.Role) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, role := range roles {
+		p.roleDefaults = p.store.Combine(p.roleDefaults, role.SharedDefaults)
+		p.roleVars = p.store.Combine(p.roleVars, role.SharedVars)
+	}
+	p.roles = append(p.roles, roles...)
+	var own []string
+	for _, role := range p.roles {
+		own = append(own, role.FullName())
+	}
+	dependent := dependencyNames(p.roles)
+	p.magic = p.magic.Copy().With(
+		"role_names", value.Strings(own), "ansible_play_role_names", value.Strings(own),
+		"ansible_dependent_role_names", value.Strings(dependent), "ansible_role_names", value.Strings(sortedSet(slices.Concat(own, dependent))))
+}
+
+func dependencyNames(roles []*playbook.Role) []string {
+	var names []string
+	for _, role := range roles {
+		for _, dependency := range role.Dependencies {
+			names = append(names, dependency.FullName())
+		}
+		names = append(names, dependencyNames(role.Dependencies)...)
+	}
+	return sortedSet(names)
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Scope returns the variables that host sees at level. With no host, it has only what all hosts share.
+func (p *Play) Scope(host string, level *playbook.Level) (*Scope, error) {
+	p.mu.RLock()
+	layers := p.playLayers
+	p.mu.RUnlock()
+	scope, err := p.store.scope(host, p.play.Dir, layers, level, nil)
+	if err != nil || len(p.play.VarsFiles) == 0 {
+		return scope, err
+	}
+	files, err := p.readFiles(scope)
+	if err != nil {
+		return nil, err
+	}
+	return p.store.scope(host, p.play.Dir, layers, level, files)
+}

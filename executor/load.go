@@ -1,0 +1,144 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/playhook/playhook/executor/internal/config"
+	"github.com/playhook/playhook/executor/internal/datafile"
+	"github.com/playhook/playhook/executor/internal/files"
+	"github.com/playhook/playhook/executor/internal/inventory"
+	"github.com/playhook/playhook/executor/internal/journal"
+	"github.com/playhook/playhook/executor/internal/module/registry"
+	"github.com/playhook/playhook/executor/internal/play"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/redact"
+	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/executor/internal/vars"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// loaded is a Spec with its files read: what both a run and a validation start from.
+type loaded struct {
+	*render.Renderer
+	spec      Spec
+	redactor  *redact.Redactor
+	playbooks *playbook.Loader
+	modules   *registry.Resolver
+	plays     []*playbook.Play
+	// log is nil in a validation.
+	log *journal.Log
+
+	mu       sync.Mutex
+	warnings diag.Problems
+}
+
+// load reads all that spec names. It goes on past faults where it can, and returns them all.
+// Unless the result is nil, the caller closes it.
+func (e *Engine) load(ctx context.Context, spec Spec, log *journal.Log) (*loaded, diag.Problems) {
+	gate, err := files.Open(spec.Dir, spec.Access.Controller)
+	if err != nil {
+		return nil, diag.From(err, diag.Pos{})
+	}
+	settings, err := config.Load(gate, spec.Environ)
+	if err != nil {
+		_ = gate.Close()
+		return nil, diag.From(err, diag.Pos{File: "ansible.cfg"})
+	}
+	l := &loaded{spec: spec, log: log, redactor: spec.Access.redactor(), modules: registry.NewResolver(gate), warnings: settings.Warnings}
+	l.Renderer = &render.Renderer{
+		Config: settings,
+		Files:  &datafile.Loader{Gate: gate, Warn: l.warn},
+		Vars:   &vars.Store{Merge: settings.HashBehaviour == "merge", InjectFacts: settings.InjectFactsAsVars},
+	}
+	l.playbooks = &playbook.Loader{
+		Files: l.Files, Config: settings, Warn: l.warn,
+		Resolve:  func(v value.Value, at *playbook.Level) (value.Value, error) { return l.resolveStatic(ctx, v, at) },
+		OnFolder: func(dir string) { l.modules.AddLibrary(filepath.Join(dir, "library")) },
+	}
+	l.Vars.Magic = l.magicVars()
+	l.readVaultSecrets(ctx)
+	l.Vars.Extra, err = l.extraVars()
+	problems := diag.From(err, diag.Pos{File: extraVarsName})
+	hosts, err := l.loadInventory(ctx, "inventory")
+	if problems = append(problems, diag.From(err, diag.Pos{File: "inventory"})...); err != nil {
+		hosts, _ = inventory.Load(ctx, nil, inventory.Options{Loader: l.Files})
+	}
+	l.Vars.SetInventory(hosts)
+	problems = append(problems, l.loadPlays()...)
+	for _, dir := range slices.Concat(spec.ModulePaths, settings.Library) {
+		l.modules.AddLibrary(gate.Abs(dir))
+	}
+	return l, problems
+}
+
+func (l *loaded) close() { _ = l.Files.Gate.Close() }
+
+func (l *loaded) warn(problem *diag.Problem) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.ContainsFunc(l.warnings, func(known *diag.Problem) bool { return *known == *problem }) {
+		l.warnings = append(l.warnings, problem)
+	}
+}
+
+func (l *loaded) resolveStatic(ctx context.Context, v value.Value, at *playbook.Level) (value.Value, error) {
+	// A canceled run is still loaded, to replay what it had done.
+	ctx = context.WithoutCancel(ctx)
+	eval, err := l.Shared(l.PlayVars(ctx, at.Play), at)
+	if err != nil {
+		return nil, err
+	}
+	return eval.Resolve(ctx, v)
+}
+
+func (l *loaded) inventorySources() []inventory.Source {
+	var sources []inventory.Source
+	for _, source := range l.spec.Inventories {
+		sources = append(sources, inventory.Source(source))
+	}
+	if sources == nil {
+		for _, path := range l.Config.Inventory {
+			sources = append(sources, inventory.Source{Path: path})
+		}
+	}
+	return sources
+}
+
+// loadInventory reads the inventory. Key is where a run records what its scripts and plugins say.
+func (l *loaded) loadInventory(ctx context.Context, _ string) (*inventory.Inventory, error) {
+	return inventory.Load(context.WithoutCancel(ctx), l.inventorySources(), inventory.Options{Loader: l.Files, Merge: l.Vars.Merge})
+}
+
+func (l *loaded) loadPlays() diag.Problems {
+	if (l.spec.AdHoc == nil) == (len(l.spec.Playbooks) == 0) {
+		return diag.From(errors.New("a run needs either a playbook or a module"), diag.Pos{})
+	}
+	if l.spec.AdHoc != nil {
+		document, err := l.spec.AdHoc.document()
+		if err == nil {
+			l.plays, err = l.playbooks.LoadDocument(adHocName, document)
+		}
+		return diag.From(err, diag.Pos{File: adHocName})
+	}
+	var problems diag.Problems
+	for _, source := range l.spec.Playbooks {
+		plays, err := l.playbooks.Load(source.Path, source.Text)
+		l.plays, problems = append(l.plays, plays...), append(problems, diag.From(err, diag.Pos{File: source.Path})...)
+	}
+	return problems
+}
+
+func (l *loaded) selection() play.Selection {
+	return play.Selection{
+		Limit: l.spec.Limit, OnlyHosts: l.spec.OnlyHosts, StartAtTask: l.spec.StartAtTask,
+		Tags: playbook.TagFilter{
+			Run:  playbook.TagNames(value.Strings(slices.Concat(l.spec.Tags, l.Config.TagsRun))),
+			Skip: playbook.TagNames(value.Strings(slices.Concat(l.spec.SkipTags, l.Config.TagsSkip))),
+		},
+	}
+}

@@ -1,0 +1,102 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/playhook/playhook/executor/internal/connect"
+	"github.com/playhook/playhook/executor/internal/play"
+	"github.com/playhook/playhook/executor/internal/task"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Run runs spec to its end, going on from whatever records j has.
+//
+// If ctx ends, Run kills what it is running on the hosts and the jobs that it polls, and returns a canceled
+// Outcome with what had finished; for a ctx that has ended already, that is what the records say.
+// The error is ErrSuspended or the Journal's own, and means that the run has not ended and can be resumed.
+func (e *Engine) Run(ctx context.Context, spec Spec, j Journal) (Outcome, error) {
+	lasting := context.WithoutCancel(ctx)
+	log, err := openLog(lasting, j)
+	if err != nil {
+		return Outcome{}, err
+	}
+	l, problems := e.load(ctx, spec, log)
+	if l != nil {
+		defer l.close()
+	}
+	if len(problems) > 0 {
+		return Outcome{Reason: spec.Access.redactor().Text(problems.Error())}, nil
+	}
+	run := e.newRun(l)
+	defer run.Connections.Close()
+	stopped := run.Plays(ctx, l.plays)
+
+	outcome := outcomeOf(run)
+	fault, isFault := errors.AsType[*play.Fault](stopped)
+	switch {
+	case stopped == nil:
+	case errors.Is(context.Cause(ctx), ErrSuspended):
+		return Outcome{}, ErrSuspended
+	case isFault:
+		outcome.Succeeded, outcome.Reason = false, l.redactor.Text(fault.Error())
+	case ctx.Err() != nil:
+		outcome.Succeeded, outcome.Canceled, outcome.Reason = false, true, ""
+	case errors.Is(stopped, task.ErrDrained):
+		return Outcome{}, cmp.Or(j.Commit(ctx), ErrSuspended)
+	default:
+		return Outcome{}, stopped
+	}
+	return outcome, j.Commit(lasting)
+}
+
+func (e *Engine) newRun(l *loaded) *play.Run {
+	spec, settings, given := l.spec, l.Config, l.spec.Connection
+	l.redactor.Add(given.Password, given.BecomePassword)
+	options := task.Options{
+		Check: spec.Check, Diff: spec.Diff || settings.DiffAlways, KeepRemoteFiles: spec.KeepRemoteFiles || settings.KeepRemoteFiles,
+		Verbosity: spec.Verbosity, Drain: spec.Drain, Suspended: ErrSuspended,
+		Connection: connect.Defaults{
+			Connection: given.Type, User: cmp.Or(given.User, settings.RemoteUser), Port: settings.RemotePort,
+			PrivateKeyFile: cmp.Or(given.PrivateKeyFile, settings.PrivateKeyFile), Password: given.Password,
+			SSHArgs: settings.SSHArgs, SSHCommonArgs: cmp.Or(given.SSHCommonArgs, settings.SSHCommonArgs), SSHExtraArgs: cmp.Or(given.SSHExtraArgs, settings.SSHExtraArgs),
+			TimeoutSeconds: cmp.Or(given.TimeoutSeconds, settings.Timeout), NoHostKeyChecking: !settings.HostKeyChecking,
+			Become: given.Become || settings.Become, BecomeUser: cmp.Or(given.BecomeUser, settings.BecomeUser),
+			BecomeMethod: cmp.Or(given.BecomeMethod, settings.BecomeMethod), BecomeFlags: settings.BecomeFlags, BecomeExe: settings.BecomeExe,
+			BecomePassword: given.BecomePassword,
+		},
+	}
+	if spec.Prompt != nil {
+		options.Prompt = func(ctx context.Context, question string, secret bool) (string, error) {
+			return spec.Prompt(ctx, Question{Text: question, Secret: secret})
+		}
+	}
+	return &play.Run{
+		Runtime: &task.Runtime{
+			Renderer: l.Renderer, Options: options, Log: l.log, Redactor: l.redactor, Playbooks: l.playbooks, Modules: l.modules,
+			Connections: &task.Connections{Pool: e.pool, Access: spec.Access.forConnections()},
+		},
+		Selection: l.selection(), Forks: l.forks(), ForceHandlers: spec.ForceHandlers || settings.ForceHandlers, LoadInventory: l.loadInventory,
+	}
+}
+
+func outcomeOf(run *play.Run) Outcome {
+	outcome := Outcome{Stats: map[string]HostStats{}}
+	for _, h := range run.Targeted {
+		outcome.Hosts = append(outcome.Hosts, h.Name)
+		if h.Counts != (play.Counts{}) {
+			outcome.Stats[h.Name] = HostStats(h.Counts)
+		}
+		if h.Out() || h.Unfinished {
+			outcome.FailedHosts = append(outcome.FailedHosts, h.Name)
+		}
+	}
+	if run.CustomStats.Len() > 0 {
+		outcome.CustomStats = value.ToJSON(run.Redactor.Value(run.CustomStats))
+	}
+	if outcome.Succeeded = len(outcome.Hosts) > 0 && outcome.FailedHosts == nil; len(outcome.Hosts) == 0 {
+		outcome.Reason = "no host matched"
+	}
+	return outcome
+}

@@ -1,0 +1,97 @@
+package executor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/playhook/playhook/executor/internal/check"
+	"github.com/playhook/playhook/executor/internal/play"
+	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/redact"
+	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/jinja"
+	"github.com/playhook/playhook/internal/value"
+)
+
+// Validate reads all that spec names, touches no host, and reports every problem that it can see at once.
+func (e *Engine) Validate(ctx context.Context, spec Spec) Report {
+	l, problems := e.load(ctx, spec, nil)
+	if l == nil {
+		return Report{Errors: reported(spec.Access.redactor(), problems)}
+	}
+	defer l.close()
+	checker := &check.Checker{Playbooks: l.playbooks, Modules: l.modules, Warn: l.warn}
+	problems = append(problems, checker.Plays(ctx, l.plays)...)
+
+	var report Report
+	selection, targeted := l.selection(), map[string]bool{}
+	for _, p := range l.plays {
+		outline, faults := l.outline(ctx, selection, p)
+		report.Plays, problems = append(report.Plays, outline), append(problems, faults...)
+		for _, name := range outline.Hosts {
+			if !targeted[name] {
+				targeted[name], report.Hosts = true, append(report.Hosts, name)
+			}
+		}
+	}
+	if spec.StartAtTask != "" && !slices.ContainsFunc(l.plays, func(p *playbook.Play) bool { return selection.StartTask(p) != nil }) {
+		problems = append(problems, diag.Errorf(diag.Pos{File: "start_at_task"}, "no task is named '%s'; tasks in dynamic includes cannot be started at", spec.StartAtTask))
+	}
+	report.Errors, report.Warnings = reported(l.redactor, problems), reported(l.redactor, l.warnings)
+	return report
+}
+
+func reported(redactor *redact.Redactor, problems diag.Problems) []Problem {
+	var list []Problem
+	for _, p := range problems {
+		if problem := (Problem{File: p.Pos.File, Line: p.Pos.Line, Message: redactor.Text(p.Message)}); !slices.Contains(list, problem) {
+			list = append(list, problem)
+		}
+	}
+	return list
+}
+
+// outline works out a play's hosts and tasks as far as they are known before the run.
+func (l *loaded) outline(ctx context.Context, selection play.Selection, p *playbook.Play) (PlayOutline, diag.Problems) {
+	outline := PlayOutline{Playbook: p.Pos.File}
+	var problems diag.Problems
+	for _, prompt := range p.Prompts {
+		if l.spec.Prompt == nil && !l.Vars.Extra.Has(prompt.Name) && prompt.Options.At("default") == nil {
+			problems = append(problems, diag.From(play.Unanswerable(prompt), prompt.Options.Pos)...)
+		}
+	}
+	eval, err := l.Shared(l.PlayVars(ctx, p), p.Level)
+	if err != nil {
+		// An earlier play may yet write the file.
+		l.warn(diag.From(err, p.Pos)[0])
+		eval = l.Constants()
+	}
+	plan, err := selection.Plan(ctx, l.Renderer, eval, p)
+	switch {
+	case err == nil:
+		outline.Name, outline.Pattern, outline.Hosts = plan.Name, plan.Pattern, slices.Concat(plan.Batches...)
+		for _, term := range plan.Unmatched {
+			hint := diag.Suggest(term, slices.Concat(l.Vars.Inventory().Groups().Names(), l.Vars.Inventory().Hosts()))
+			l.warn(diag.Errorf(p.Pos, "Could not match supplied host pattern, ignoring: %s%s", term, hint))
+		}
+	case !jinja.IsUndefined(err) || p == l.plays[0] && p.Prompts == nil:
+		// What is undefined now, a prompt or an earlier play may define.
+		problems = append(problems, diag.From(err, p.Pos)...)
+	}
+	outline.Tags = tagsAt(ctx, eval, p.Level)
+	for task := range playbook.Tasks(p.PreTasks, p.Tasks, p.PostTasks) {
+		if tags := tagsAt(ctx, eval, task.Level); !task.Implicit && selection.Tags.Selects(tags) {
+			outline.Tasks = append(outline.Tasks, TaskOutline{Name: task.Title(task.WrittenName()), Tags: tags})
+		}
+	}
+	return outline, problems
+}
+
+func tagsAt(ctx context.Context, eval *render.Evaluator, level *playbook.Level) []string {
+	written := value.NewList(level.Gathered("tags")...)
+	if tags, err := eval.Resolve(ctx, written); err == nil {
+		return playbook.TagNames(tags)
+	}
+	return playbook.TagNames(written)
+}
