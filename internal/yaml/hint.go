@@ -13,11 +13,14 @@ import (
 
 const quoteTemplateHint = `a value that starts with {{ must be quoted, as in "{{ name }}"`
 
+var noBreakSpace = regexp.MustCompile(`(^ *|[:-])\x{a0}`)
+
 // hints explain the usual slips. They never quote the line, which may hold a secret.
 var hints = []struct {
 	line *regexp.Regexp
 	text string
 }{
+	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`^\s*(- +)*([^\s:'"]+: +)?\{\{`), quoteTemplateHint},
 	{regexp.MustCompile(`^\s*(- +)*[^\s:'"]+: +[^\s'"\[{].*:(\s|$)`), "a value that holds ': ' must be quoted"},
@@ -37,6 +40,10 @@ func syntaxProblem(name string, data []byte, err error) *diag.Problem {
 	}
 	message := strings.TrimSpace("invalid YAML: " + fault.Message + " " + fault.ContextMsg)
 	line := lineAt(data, pos.Line)
+	// A key with such a space after it is noticed only on the next line.
+	if noBreakSpace.Match(line) || noBreakSpace.Match(lineAt(data, pos.Line-1)) {
+		return diag.Errorf(pos, "%s (this line or the one before has a no-break space in place of a space)", message)
+	}
 	for _, hint := range hints {
 		if hint.line.Match(line) {
 			return diag.Errorf(pos, "%s (%s)", message, hint.text)

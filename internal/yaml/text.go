@@ -10,7 +10,7 @@ import (
 )
 
 // DecodeText undoes what editors do to a text file: it drops a byte order mark,
-// turns UTF-16 into UTF-8 and turns CRLF into LF. Other bytes stay as they are.
+// turns UTF-16 into UTF-8 and turns CRLF or CR line ends into LF. Other bytes stay as they are.
 func DecodeText(name string, data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")) {
 		return nil, diag.Errorf(diag.Pos{File: name}, "the file is UTF-32: save it as UTF-8")
@@ -28,6 +28,8 @@ func DecodeText(name string, data []byte) ([]byte, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.Contains(data, []byte("\r\n")) {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	} else if !bytes.Contains(data, []byte("\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 	return data, nil
 }

@@ -57,16 +57,24 @@ func isBlank(n *goyaml.Node) bool {
 }
 
 // maxMarks bounds the memory of parsing, which takes hundreds of bytes for each value.
-const maxMarks = 750_000
+// The parser holds all the tokens of a YAML [list] or {mapping} at once, so their items weigh more.
+const (
+	maxMarks   = 500_000
+	flowWeight = 5
+)
 
 // countMarks overestimates the keys and list items of a file, without parsing it.
-func countMarks(data []byte) (marks int) {
+func countMarks(data []byte, isJSON bool) (marks int) {
+	weight := flowWeight
+	if isJSON {
+		weight = 1
+	}
 	for i, c := range data {
 		switch c {
 		case ',', '[', '{':
-			marks++
+			marks += weight
 		case ':', '-', '?':
-			if i+1 == len(data) || data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf {
+			if !isJSON && (i+1 == len(data) || data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf) {
 				marks++
 			}
 		}
@@ -80,10 +88,13 @@ func parse(name string, data []byte, o Options) ([]*goyaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !o.AnySize && countMarks(data) > maxMarks {
-		return nil, diag.Errorf(diag.Pos{File: name}, "the file has more than %d keys and list items: split it", maxMarks)
+	text := bytes.TrimSpace(data)
+	isJSON := len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(data)
+	if !o.AnySize && countMarks(data, isJSON) > maxMarks {
+		return nil, diag.Errorf(diag.Pos{File: name}, "the file has too many keys and list items (%d at most, or %d in YAML's brackets): split it",
+			maxMarks, maxMarks/flowWeight)
 	}
-	if text := bytes.TrimSpace(data); len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(data) {
+	if isJSON {
 		return []*goyaml.Node{(&jsonReader{data: data, line: 1}).node()}, nil
 	}
 	if err := checkUTF8(name, data); err != nil {

@@ -63,19 +63,20 @@ func TestFaultsHaveALineAndAHint(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", n, n-1)
 	}
 	for text, want := range map[string][2]string{
-		"x: 1\na: {{ x }}\n":                       {"f.yml:2:", "must be quoted"},
-		"x: 1\na: {{ x }}/y\nb: 1\n":               {"f.yml:2:", "must be quoted"},
-		"x: 1\na: hunter2: c\n":                    {"f.yml:2:", "holds ': '"},
-		"x: 1\na: \"b\" hunter2\n":                 {"f.yml:2:", "quote the whole value"},
-		"a:\n\t- b\n":                              {"f.yml:2:", "not tabs"},
-		"x: 1\na: \"b\nc: d\ne: f\n":               {"f.yml:2:", "end of stream"},
-		"x: 1\na: caf\xe9\n":                       {"f.yml:2:", "UTF-8"},
-		"x: 1\na: &a [*a]\n":                       {"f.yml:2:", "its own anchor"},
-		"x: 1\n---\ny: 1\n":                        {"f.yml:3:", "second YAML document"},
-		"\xff\xfe\x00\x00a\x00\x00\x00":            {"f.yml:", "UTF-32"},
-		"[" + strings.Repeat("a,", maxMarks) + "]": {"f.yml:", "keys and list items"},
-		bomb:                        {"f.yml:", "aliases of this file expand"},
-		strings.Repeat("[", 200000): {"f.yml:1:", "depth"},
+		"x: 1\na: {{ x }}\n":                                {"f.yml:2:", "must be quoted"},
+		"x: 1\na: {{ x }}/y\nb: 1\n":                        {"f.yml:2:", "must be quoted"},
+		"x: 1\na: hunter2: c\n":                             {"f.yml:2:", "holds ': '"},
+		"x: 1\na: \"b\" hunter2\n":                          {"f.yml:2:", "quote the whole value"},
+		"a:\n\t- b\n":                                       {"f.yml:2:", "not tabs"},
+		"x: 1\na: \"b\nc: d\ne: f\n":                        {"f.yml:2:", "end of stream"},
+		"x: 1\na: caf\xe9\n":                                {"f.yml:2:", "UTF-8"},
+		"x: 1\na: &a [*a]\n":                                {"f.yml:2:", "its own anchor"},
+		"x: 1\n---\ny: 1\n":                                 {"f.yml:3:", "second YAML document"},
+		"\xff\xfe\x00\x00a\x00\x00\x00":                     {"f.yml:", "UTF-32"},
+		"[" + strings.Repeat("a,", maxMarks) + "]":          {"f.yml:", "keys and list items"},
+		"a:\u00a0b\nc: d\n":                                 {"f.yml:2:", "no-break space"},
+		bomb:                                                {"f.yml:", "aliases of this file expand"},
+		strings.Repeat("[", 200000):                         {"f.yml:1:", "depth"},
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): {"f.yml:1:", "nested deeper"},
 	} {
 		_, err := Load("f.yml", []byte(text), Options{Trusted: true})
@@ -96,7 +97,7 @@ func TestDuplicateKeysWarnOnce(t *testing.T) {
 func TestEncodingsAndLineEndsChangeNothing(t *testing.T) {
 	const text = "---\né: |\n  a\n  😀\nb: \"c\n  d\"\n"
 	want, windows := value.Repr(loadTrusted(t, text)), strings.ReplaceAll(text, "\n", "\r\n")
-	variants := []string{windows, "\ufeff" + text}
+	variants := []string{windows, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + text}
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 		for _, mark := range []string{"", "\ufeff"} {
 			encoded, _ := binary.Append(nil, order, utf16.Encode([]rune(mark+windows)))
@@ -118,12 +119,19 @@ func TestLoadAll(t *testing.T) {
 }
 
 func BenchmarkLargestFile(b *testing.B) {
-	data := []byte("{" + strings.Repeat("a: b\n,", maxMarks/2-1) + "}")
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := Load("f.yml", data, Options{Trusted: true}); err != nil {
-			b.Fatal(err)
-		}
+	for name, text := range map[string]string{
+		"flow":  "{" + strings.Repeat("a: b\n,", maxMarks/(flowWeight+1)-1) + "}",
+		"block": strings.Repeat("a: b\n", maxMarks),
+		"json":  "{" + strings.Repeat(`"a":"b",`, maxMarks-2) + `"a":1}`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Load("f.yml", []byte(text), Options{Trusted: true}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 

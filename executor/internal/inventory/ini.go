@@ -109,6 +109,9 @@ func (r *iniReader) startSection(name, kind string, pos diag.Pos) error {
 }
 
 func (r *iniReader) readHostLine(line string, pos diag.Pos) error {
+	if first, _, _ := strings.Cut(line, "="); strings.ContainsRune(first, '\u00a0') && !strings.Contains(first, "#") {
+		return errors.New("this line has a no-break space in place of a space")
+	}
 	words, err := shlex.SplitUncommented(line)
 	if err != nil {
 		return fmt.Errorf("cannot split the line into words: %w", err)

@@ -147,6 +147,8 @@ func (r *reader) readText(name string, data []byte) (namesPlugin bool) {
 	}
 	switch first := firstLine.FindSubmatch(data); {
 	case first == nil:
+	case bytes.HasPrefix(first[1], []byte("```")):
+		r.errorf(pos, "the inventory is inside a Markdown fence: remove the lines with ```")
 	case yamlStart.Match(first[1]):
 		tree, err := yaml.Load(name, data, yaml.Options{Trusted: true, Warn: r.loader.Warn})
 		top, _ := tree.(*value.Dict)
