@@ -13,11 +13,11 @@ var globals = map[string]*py.Func{
 	"range": py.Def("start, stop=?, step=1", rangeOf),
 	"dict": py.Def("*, **", func(c *py.Call) (value.Value, error) {
 		d := &value.Dict{}
-		return d, c.UpdateDict(d)
+		return d, c.UpdateDict(d, c.Rest...)
 	}).Lenient(),
 	"namespace": py.Def("*, **", func(c *py.Call) (value.Value, error) {
 		space := &namespace{}
-		return space, c.UpdateDict(&space.entries)
+		return space, c.UpdateDict(&space.entries, c.Rest...)
 	}).Lenient(),
 	"cycler": py.Def("*", func(c *py.Call) (value.Value, error) {
 		if len(c.Rest) == 0 {

@@ -31,8 +31,10 @@ type Table struct {
 var (
 	Filters = newTable("filter", merged(resultTests, patternTests, versionTests, pathTests, setTests),
 		logicFilters, sequenceFilters, selectFilters, dictFilters, textFilters, numberFilters, regexFilters,
-		pathFilters, diskFilters, encodingFilters, setFilters, combinatoricFilters)
-	Tests = newTable("test", nil, typeTests, comparisonTests, resultTests, patternTests, versionTests, pathTests, setTests)
+		pathFilters, diskFilters, encodingFilters, setFilters, combinatoricFilters, serialFilters, dateFilters,
+		randomFilters, secretFilters, urlFilters, htmlFilters, wrapFilters, generalFilters)
+	Tests = newTable("test", nil, typeTests, comparisonTests, resultTests, patternTests, versionTests, pathTests, setTests,
+		secretTests, urlTests)
 )
 
 // collections are those whose name may come before that of a function here.

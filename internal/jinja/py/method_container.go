@@ -149,7 +149,7 @@ var dictMethods = map[string]*Func{
 		return d, nil
 	}).Lazy(),
 
-	"update":      changesDict("*, **", func(c *Call, d *Dict) (Value, error) { return nil, c.UpdateDict(d) }),
+	"update":      changesDict("*, **", func(c *Call, d *Dict) (Value, error) { return nil, c.UpdateDict(d, c.Rest...) }),
 	"__setitem__": changesDict("key, value", func(c *Call, d *Dict) (Value, error) { return nil, c.SetItem(d, c.Arg("key"), c.Arg("value")) }),
 	"setdefault": changesDict("key, default=none", func(c *Call, d *Dict) (Value, error) {
 		if v, found, err := c.Entry(d, c.Arg("key")); found || err != nil {
@@ -212,12 +212,12 @@ func (rt *Runtime) SetItem(d *Dict, key, v Value) error {
 	return rt.Allocate(3 * itemBytes)
 }
 
-// UpdateDict adds to d what dict(...) would make of the call's further arguments.
-func (c *Call) UpdateDict(d *Dict) error {
-	if len(c.Rest) > 1 {
+// UpdateDict adds to d what dict(...) would make of sources and the call's further named arguments.
+func (c *Call) UpdateDict(d *Dict, sources ...Value) error {
+	if len(sources) > 1 {
 		return errors.New("takes at most one positional argument")
 	}
-	for _, source := range c.Rest {
+	for _, source := range sources {
 		pairs, err := c.Iterate(source)
 		if IsMapping(source) {
 			pairs, err = c.Pairs(source)

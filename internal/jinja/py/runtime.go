@@ -28,6 +28,7 @@ type Files interface {
 	Lstat(path string) (fs.FileInfo, error)
 	ReadDir(path string) ([]fs.DirEntry, error)
 	Readlink(path string) (string, error)
+	ReadFile(path string) ([]byte, error)
 	// Require refuses what, unless the run may see the whole machine and its environment.
 	Require(what string) error
 }
