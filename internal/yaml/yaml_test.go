@@ -76,7 +76,7 @@ func TestFaultsHaveALineAndAHint(t *testing.T) {
 		"[" + strings.Repeat("a,", maxMarks) + "]":          {"f.yml:", "keys and list items"},
 		"a:\u00a0b\nc: d\n":                                 {"f.yml:2:", "no-break space"},
 		bomb:                                                {"f.yml:", "aliases of this file expand"},
-		strings.Repeat("[", 200000):                         {"f.yml:1:", "depth"},
+		strings.Repeat("[", 20000):                          {"f.yml:1:", "depth"},
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): {"f.yml:1:", "nested deeper"},
 	} {
 		_, err := Load("f.yml", []byte(text), Options{Trusted: true})

@@ -110,7 +110,9 @@ func Run(ctx context.Context, env *Env, name string, terms []value.Value, option
 	}
 	c := &call{Env: env, terms: terms, known: strings.Fields(p.options)}
 	for key, v := range options.All() {
-		c.set(value.Str(key), v)
+		if _, omitted := v.(value.Omitted); !omitted {
+			c.set(value.Str(key), v)
+		}
 	}
 	var results []value.Value
 	err := c.err
