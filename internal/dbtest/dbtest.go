@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"os"
@@ -31,10 +30,14 @@ func Each(t *testing.T, test func(t *testing.T, url string)) {
 }
 
 // Postgres returns the URL of a new, empty database. The server is PLAYHOOK_TEST_POSTGRES, else one that
-// starts on first use, does not sync its disk, and ends with the process. Without either, the test is skipped.
+// starts on first use and ends with the process, and syncs its disk only for benchmarks. Without either, the test is skipped.
 func Postgres(tb testing.TB) string {
 	tb.Helper()
-	server, err := sharedServer()
+	shared := quickServer
+	if _, benchmark := tb.(*testing.B); benchmark {
+		shared = durableServer
+	}
+	server, err := shared()
 	if errors.Is(err, exec.ErrNotFound) {
 		tb.Skip("PostgreSQL is not installed, and PLAYHOOK_TEST_POSTGRES is not set")
 	} else if err != nil {
@@ -68,20 +71,21 @@ func execute(server, statement string) error {
 	return err
 }
 
-var sharedServer = sync.OnceValues(func() (string, error) {
-	if address := os.Getenv("PLAYHOOK_TEST_POSTGRES"); address != "" {
-		return address, nil
-	}
-	return startServer()
-})
+var (
+	quickServer   = sync.OnceValues(func() (string, error) { return startServer("off") })
+	durableServer = sync.OnceValues(func() (string, error) { return startServer("on") })
+)
 
 //go:embed postgres.sh
 var script string
 
-// lifeline is the script's standard input, which must stay open, and so reachable, while the process lives.
-var lifeline io.Closer
+// lifelines holds each script's standard input, which must stay open, and so reachable, while the process lives.
+var lifelines sync.Map
 
-func startServer() (string, error) {
+func startServer(fsync string) (string, error) {
+	if address := os.Getenv("PLAYHOOK_TEST_POSTGRES"); address != "" {
+		return address, nil
+	}
 	bin, err := findPrograms()
 	if err != nil {
 		return "", err
@@ -94,7 +98,7 @@ func startServer() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	command := exec.Command("sh", "-c", script, "sh", bin, home, strconv.Itoa(port))
+	command := exec.Command("sh", "-c", script, "sh", bin, home, strconv.Itoa(port), fsync)
 	command.Dir, command.SysProcAttr = home, &syscall.SysProcAttr{Setsid: true}
 	if os.Geteuid() == 0 {
 		// PostgreSQL refuses to run as root.
@@ -102,9 +106,11 @@ func startServer() (string, error) {
 			return "", err
 		}
 	}
-	if lifeline, err = command.StdinPipe(); err != nil {
+	lifeline, err := command.StdinPipe()
+	if err != nil {
 		return "", err
 	}
+	lifelines.Store(home, lifeline)
 	if err := command.Start(); err != nil {
 		return "", err
 	}
