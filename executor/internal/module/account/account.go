@@ -17,7 +17,7 @@ var functions = remotefile.Compact(source)
 
 // Modules lists the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{userModule, groupModule, getentModule}
+	return []*module.Module{userModule, groupModule, getentModule, authorizedKeyModule, knownHostsModule}
 }
 
 var presence = module.Param{Name: "state", Default: "present", Choices: []string{"absent", "present"}}

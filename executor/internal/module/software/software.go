@@ -14,7 +14,7 @@ import (
 
 // Modules lists the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{packageModule, aptModule}
+	return []*module.Module{packageModule, aptModule, aptRepositoryModule, aptKeyModule, deb822Module, dnfModule, apkModule, pipModule}
 }
 
 var packageModule = &module.Module{
@@ -27,7 +27,7 @@ var packageModule = &module.Module{
 }
 
 var managers = map[string]*module.Module{
-	"apt": aptModule,
+	"apt": aptModule, "apk": apkModule, "dnf": dnfModule, "dnf5": dnfModule, "yum": dnfModule,
 }
 
 // Debian can have dnf or apk beside apt, and Fedora apt-get, so each manager's database decides.

@@ -82,7 +82,7 @@ send_with_wget() {
   printf '%s\n' "$url" >"$playhook_tmp/url"
   printf '%s\n' "$wget_common" "${private:+$wget_private}" "${first:+$wget_first}" "${body:+$wget_body}" >"$playhook_tmp/wgetrc"
   set -- -O "$1"
-  [ "$method" = GET ] && [ -z "$body" ] || set -- "$@" --method "$method"
+  [ "$method$body" = GET ] || set -- "$@" --method "$method"
   [ -z "$body" ] || set -- "$@" --body-file "$body"
   WGETRC=$playhook_tmp/wgetrc LC_ALL=C wget -S "$@" -i "$playhook_tmp/url" 2>"$errors.all"
   read_wget_log $? || return

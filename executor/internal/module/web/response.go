@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -93,4 +94,17 @@ func explain(failure string) string {
 		}
 	}
 	return failure
+}
+
+// location is that header as an absolute URL.
+func (r *response) location() string {
+	base, err := url.Parse(r.url)
+	if err != nil {
+		return r.header("location")
+	}
+	target, err := base.Parse(r.header("location"))
+	if err != nil {
+		return r.header("location")
+	}
+	return target.String()
 }

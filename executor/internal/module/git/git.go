@@ -1,0 +1,162 @@
+// Package git has the module that checks out repositories on a host.
+package git
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
+	"github.com/playhook/playhook/internal/value"
+)
+
+//go:embed git.sh
+var source string
+
+var functions = remotefile.Compact(source)
+
+// Modules lists the package's modules.
+func Modules() []*module.Module { return []*module.Module{gitModule} }
+
+var gitModule = &module.Module{
+	Name:    "git",
+	Summary: "Clones a repository, and keeps it at a branch, tag or commit.",
+	Params: []module.Param{
+		{Name: "repo", Aliases: []string{"name"}, Required: true},
+		{Name: "dest", Type: module.Path},
+		{Name: "version", Default: "HEAD"},
+		{Name: "remote", Default: "origin"},
+		{Name: "refspec"},
+		{Name: "reference"},
+		{Name: "depth", Type: module.Int},
+		{Name: "clone", Type: module.Bool, Default: true},
+		{Name: "update", Type: module.Bool, Default: true},
+		{Name: "force", Type: module.Bool, Default: false},
+		{Name: "bare", Type: module.Bool, Default: false},
+		{Name: "single_branch", Type: module.Bool, Default: false},
+		{Name: "recursive", Type: module.Bool, Default: true},
+		{Name: "track_submodules", Type: module.Bool, Default: false},
+		{Name: "separate_git_dir", Type: module.Path},
+		{Name: "archive", Type: module.Path},
+		{Name: "archive_prefix"},
+		{Name: "executable", Type: module.Path},
+		{Name: "umask", Type: module.Raw},
+		{Name: "key_file", Type: module.Path},
+		{Name: "ssh_opts"},
+		{Name: "accept_hostkey", Type: module.Bool, Default: false},
+		{Name: "accept_newhostkey", Type: module.Bool, Default: false},
+		{Name: "verify_commit", Type: module.Bool, Default: false},
+		{Name: "gpg_allowlist", Aliases: []string{"gpg_whitelist"}, Type: module.List},
+	},
+	Dialect: host.POSIX, CheckMode: true, Diff: true, Async: true, Converges: true,
+	Plan:   plan,
+	Finish: finish,
+}
+
+func check(args module.Args) error {
+	for _, name := range []string{"version", "remote"} {
+		if text := args.String(name); text == "" || text[0] == '-' {
+			return module.Failf("%q is not a valid %s", text, name)
+		}
+	}
+	switch {
+	case args.String("dest") == "" && args.Bool("clone"):
+		return module.Failf("the destination directory must be specified unless clone=no")
+	case args.Given("archive_prefix") && !args.Given("archive"):
+		return module.Failf("missing parameter(s) required by 'archive_prefix': archive")
+	case args.Given("archive") && archiveFormat(args) == "":
+		return module.Failf("Unable to get file extension from archive file name : %s", args.String("archive"))
+	case args.Bool("bare") && args.Given("separate_git_dir"):
+		return module.Failf("parameters are mutually exclusive: separate_git_dir|bare")
+	case args.Bool("accept_hostkey") && args.Bool("accept_newhostkey"):
+		return module.Failf("parameters are mutually exclusive: accept_hostkey|accept_newhostkey")
+	}
+	return hostscript.NotNative(args, "verify_commit")
+}
+
+func archiveFormat(args module.Args) string {
+	for _, format := range []string{"zip", "tar", "tar.gz", "tgz"} {
+		if strings.HasSuffix(args.String("archive"), "."+format) {
+			return format
+		}
+	}
+	return ""
+}
+
+// sshOptions is text for GIT_SSH_COMMAND, which a shell reads again.
+func sshOptions(args module.Args) string {
+	options := hostscript.Flags{}.
+		If(args.String("ssh_opts") != "", args.String("ssh_opts")).
+		If(args.Bool("accept_hostkey"), "-o StrictHostKeyChecking=no").
+		If(args.Bool("accept_newhostkey"), "-o StrictHostKeyChecking=accept-new").
+		If(args.String("key_file") != "", "-i", string(hostscript.Path(args.String("key_file"))), "-o IdentitiesOnly=yes")
+	return strings.Join(options.If(len(options) > 0, "-o BatchMode=yes"), " ")
+}
+
+func plan(_ context.Context, call *module.Call) (module.Plan, error) {
+	args := call.Args
+	script := hostscript.New(functions)
+	if err := cmp.Or(check(args), script.Umask(args)); err != nil {
+		return module.Plan{}, err
+	}
+	for _, name := range []string{"dest", "archive", "separate_git_dir"} {
+		script.Set(name, hostscript.Path(args.String(name)))
+	}
+	for _, name := range []string{"repo", "version", "remote", "refspec", "reference", "archive_prefix"} {
+		script.Set(name, args.String(name))
+	}
+	for _, name := range []string{"clone", "update", "force", "bare", "single_branch", "recursive", "track_submodules"} {
+		script.Set(name, args.Bool(name))
+	}
+	// git ignores the depth of a clone from a plain path.
+	if repo := args.String("repo"); strings.HasPrefix(repo, "/") || strings.HasPrefix(repo, "~") {
+		script.Set("repo", hostscript.Path(repo)).Add("repo=file://$repo")
+	}
+	depth := ""
+	if args.Int("depth") > 0 {
+		depth = args.String("depth")
+	}
+	script.Set("depth", depth, "git", hostscript.Path(cmp.Or(args.String("executable"), "git")), "ssh_options", sshOptions(args),
+		"archive_format", archiveFormat(args), "check", call.Check, "diff", call.Diff)
+	return module.Plan{Result: value.NewDict("changed", false), Command: script.Step("sync_repository").Command(), ReadOnly: call.Check}, nil
+}
+
+func finish(result module.Result, out host.Output) module.Result {
+	report := hostscript.Parse(out.Stdout)
+	for _, name := range []string{"before", "after"} {
+		result.Set(name, nil)
+		if report[name] != "" {
+			result.Set(name, report[name])
+		}
+	}
+	if report.Has("warning") {
+		result.Set("warnings", value.NewList(report["warning"]))
+	}
+	if out.ExitCode != 0 {
+		return hostscript.Failed(result, hostscript.Complaint(out), out).With("stderr", string(out.Stderr))
+	}
+	changed := report["before"] != report["after"]
+	for _, sign := range []string{"new", "edits_discarded", "remote_url_changed", "submodules_changed", "archived", "git_dir_now"} {
+		changed = changed || report.Has(sign)
+	}
+	if !report.Has("new") {
+		result.Set("remote_url_changed", report.Has("remote_url_changed"))
+	}
+	if report.Has("submodules_changed") {
+		result.Set("submodules_changed", true)
+	}
+	if report.Has("edits_discarded") {
+		result.Set("msg", "Local modifications exist in the destination")
+	}
+	if report.Has("git_dir_now") {
+		result.With("git_dir_before", report["git_dir_before"], "git_dir_now", report["git_dir_now"])
+	}
+	if report.Has("diff") {
+		result.Set("diff", value.NewDict("prepared", report["diff"]))
+	}
+	return result.With("changed", changed)
+}

@@ -1,0 +1,194 @@
+# shellcheck shell=sh disable=SC2154
+# What to do depends on what the remote says, which may take long: so one script asks, decides and acts.
+
+g() { "$git" "$@"; }
+
+# must MESSAGE ARGUMENT... runs git, and leaves what it said in $said.
+must() {
+  message=$1
+  shift
+  said=$(g "$@" 2>&1) || {
+    set -- $?
+    printf '%s: %s\n' "$message" "$said" >&2
+    exit "$1"
+  }
+}
+
+head_commit() { g rev-parse -q --verify HEAD 2>/dev/null; }
+
+# resolve sets kind (branch, tag or commit), ref and commit from the remote's view of $version.
+resolve() {
+  ref=$version
+  must "Failed to list the refs of the repository" ls-remote --symref -- "$repo" HEAD "refs/heads/$ref" "refs/tags/$ref" "refs/tags/$ref^{}"
+  kind=commit commit=$ref
+  while read -r first name _; do
+    case $version:$kind:$first:$name in
+      HEAD:*:ref::refs/heads/*) kind=branch ref=${name#refs/heads/} ;;
+      HEAD:*:HEAD) commit=$first ;;
+      *:ref::*) ;;
+      *:"refs/heads/$version") kind=branch commit=$first ;;
+      *:branch:*) ;;
+      *:"refs/tags/$version" | *:"refs/tags/$version^{}") kind=tag commit=$first ;;
+    esac
+  done <<EOF
+$said
+EOF
+  if [ "$kind" = commit ] && [ "$version" != HEAD ] && [ -n "$depth" ] && [ -z "$refspec" ]; then
+    emit warning "Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec."
+    depth=
+  fi
+}
+
+clone() {
+  set --
+  if [ -n "$bare" ]; then set -- --bare; else set -- --origin "$remote"; fi
+  [ -z "$depth" ] || set -- "$@" --depth "$depth"
+  [ -z "$reference" ] || set -- "$@" --reference "$reference"
+  [ -z "$single_branch" ] || set -- "$@" --single-branch
+  [ -z "$separate_git_dir" ] || set -- "$@" --separate-git-dir "$separate_git_dir"
+  [ "$kind" = commit ] || [ -z "$depth$single_branch" ] || set -- "$@" --branch "$ref"
+  must "Failed to clone the repository" clone "$@" -- "$repo" "$dest"
+  cd "$dest" || exit
+  [ -z "$refspec" ] || must "Failed to download remote objects and refs" fetch ${depth:+--depth "$depth"} -- "$remote" "$refspec"
+}
+
+fetch() {
+  branches=refs/remotes/$remote
+  [ -z "$bare" ] || branches=refs/heads
+  case $kind:$depth$single_branch in
+    *: | commit:*) set -- "+refs/heads/*:$branches/*" ;;
+    branch:*) set -- "+refs/heads/$ref:$branches/$ref" ;;
+    tag:*) set -- "+refs/tags/$ref:refs/tags/$ref" ;;
+  esac
+  [ -z "$refspec" ] || set -- "$@" "$refspec"
+  set -- -- "$remote" "$@"
+  if [ -n "$depth" ]; then
+    set -- --depth "$depth" "$@"
+  elif [ "$kind" = commit ] && [ -e "$(g rev-parse --git-dir)/shallow" ]; then
+    set -- --unshallow "$@"
+  fi
+  [ -n "$depth$single_branch" ] || set -- --tags "$@"
+  must "Failed to download remote objects and refs" fetch ${force:+--force} ${bare:+--force} "$@"
+}
+
+# An empty repository has nothing to check out.
+check_out() {
+  [ -z "$bare" ] && [ "$commit" != HEAD ] || return 0
+  case $kind in
+    branch)
+      must "Failed to checkout branch $ref" checkout --force -B "$ref" "refs/remotes/$remote/$ref" --
+      g config "branch.$ref.remote" "$remote" && g config "branch.$ref.merge" "refs/heads/$ref"
+      ;;
+    tag) must "Failed to checkout $ref" checkout --force "refs/tags/$ref" -- ;;
+    *) must "Failed to checkout $ref" checkout --force "$commit" -- ;;
+  esac
+}
+
+update_submodules() {
+  [ -n "$recursive" ] && [ -z "$bare" ] && [ -e .gitmodules ] || return 0
+  submodules=$(g submodule status --recursive 2>&1)
+  must "Failed to sync submodules" submodule sync --recursive
+  must "Failed to init/update submodules" submodule update --init --recursive ${track_submodules:+--remote} ${force:+--force}
+  [ "$submodules" = "$(g submodule status --recursive 2>&1)" ] || emit submodules_changed
+}
+
+discard_edits() {
+  [ -z "$bare" ] || return 0
+  edits=$(GIT_OPTIONAL_LOCKS=0 g status --porcelain --untracked-files=no ${track_submodules:+--ignore-submodules}) || exit
+  [ -n "$edits" ] || return 0
+  [ -n "$force" ] || fail "Local modifications exist in the destination: $dest (force=no)."
+  emit edits_discarded
+  [ -n "$check" ] || must "Failed to reset the checkout" reset --hard HEAD
+}
+
+plain_url() {
+  set -- "${1#file://}"
+  set -- "${1%/}"
+  printf %s "${1%.git}"
+}
+
+point_remote() {
+  old=$(g config --get "remote.$remote.url")
+  [ "$(plain_url "$old")" != "$(plain_url "$repo")" ] || return 0
+  emit remote_url_changed
+  [ -z "$check" ] || return 0
+  if [ -n "$old" ]; then set -- set-url; else set -- add; fi
+  must "Failed to set a new url for $remote" remote "$1" -- "$remote" "$repo"
+}
+
+move_git_dir() {
+  [ -n "$separate_git_dir" ] || return 0
+  old=$(g rev-parse --absolute-git-dir) || exit
+  [ "$old" != "$(cd "$separate_git_dir" 2>/dev/null && pwd -P)" ] || return 0
+  [ ! -e "$separate_git_dir" ] || fail "Separate-git-dir path $separate_git_dir already exists."
+  emit git_dir_before "$old"
+  emit git_dir_now "$separate_git_dir"
+  [ -n "$check" ] || must "Unable to move git dir" init --separate-git-dir "$separate_git_dir"
+}
+
+report_after() {
+  emit after "$1"
+  [ -n "$diff" ] && [ -n "$before" ] && [ "$before" != "$1" ] || return 0
+  # This brings objects, and moves no ref.
+  [ -z "$check" ] || g fetch -q --no-tags -- "$repo" "$ref" >/dev/null 2>&1
+  field diff
+  g diff "$before" "$1" -- 2>&1 || true
+}
+
+predict() {
+  [ "$kind" != commit ] || [ -z "$before" ] || commit=$(g rev-parse -q --verify "$commit^{commit}" || echo "$commit")
+  report_after "$commit"
+  [ -z "$archive" ] || [ -e "$archive" ] || emit archived
+}
+
+make_archive() {
+  [ -n "$archive" ] || return 0
+  fresh=$(mktemp "$archive.XXXXXX") || exit
+  trap 'rm -f "$fresh"' EXIT
+  must "Failed to perform archive operation" archive --format "$archive_format" --prefix "$archive_prefix" --output "$fresh" HEAD
+  cmp -s "$fresh" "$archive" && return
+  chmod "=rw" "$fresh" && mv -f "$fresh" "$archive" && emit archived
+}
+
+update() {
+  cd "$dest" || exit
+  move_git_dir
+  before=$(head_commit)
+  emit before "$before"
+  if [ -z "$update" ]; then
+    emit after "$before"
+    if [ -z "$check" ]; then make_archive; fi
+    exit
+  fi
+  discard_edits
+  point_remote
+  # HEAD means the branch that is checked out, if there is one.
+  [ "$version" != HEAD ] || [ -z "$before" ] || version=$(g symbolic-ref -q --short HEAD || echo HEAD)
+  resolve
+  [ -z "$check" ] || { predict; exit; }
+  fetch
+}
+
+absolute() { case $1 in '' | /*) printf %s "$1" ;; *) printf %s "$PWD/$1" ;; esac; }
+
+sync_repository() {
+  need "$git"
+  export LC_ALL=C GIT_TERMINAL_PROMPT=0
+  [ -z "$ssh_options" ] || export GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-${GIT_SSH:-ssh}} $ssh_options"
+  dest=$(absolute "$dest") archive=$(absolute "$archive") separate_git_dir=$(absolute "$separate_git_dir") before=
+  if [ -n "$dest" ] && { [ -e "$dest/.git" ] || { [ -n "$bare" ] && [ -e "$dest/config" ]; }; }; then
+    update
+  else
+    emit new
+    resolve
+    if [ -n "$check" ] || [ -z "$clone" ]; then
+      predict
+      exit
+    fi
+    clone
+  fi
+  check_out
+  update_submodules
+  report_after "$(head_commit)"
+  make_archive
+}

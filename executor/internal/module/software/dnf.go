@@ -1,0 +1,230 @@
+package software
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
+	"github.com/playhook/playhook/internal/value"
+)
+
+//go:embed dnf.sh
+var dnfSource string
+
+var dnfFunctions = remotefile.Compact(dnfSource)
+
+var dnfModule = &module.Module{
+	Name:    "dnf",
+	Aliases: []string{"yum", "dnf5"},
+	Summary: "Installs, upgrades and removes RPM packages.",
+	Params: slices.Concat([]module.Param{
+		{Name: "name", Aliases: []string{"pkg"}, Type: module.List},
+		{Name: "state", Choices: []string{"absent", "present", "installed", "removed", "latest"}},
+		{Name: "enablerepo", Type: module.List},
+		{Name: "disablerepo", Type: module.List},
+		{Name: "enable_plugin", Type: module.List},
+		{Name: "disable_plugin", Type: module.List},
+		{Name: "exclude", Type: module.List},
+		{Name: "disable_excludes"},
+		{Name: "conf_file"},
+		{Name: "installroot", Default: "/"},
+		{Name: "releasever"},
+		{Name: "download_dir"},
+		{Name: "best", Type: module.Bool},
+		{Name: "nobest", Type: module.Bool},
+		{Name: "install_weak_deps", Type: module.Bool, Default: true},
+		{Name: "sslverify", Type: module.Bool, Default: true},
+		{Name: "validate_certs", Type: module.Bool, Default: true},
+		{Name: "update_cache", Aliases: []string{"expire-cache"}, Type: module.Bool, Default: false},
+		// The host's own dnf, or else yum, is every backend.
+		{Name: "use_backend", Choices: []string{"auto", "dnf", "dnf4", "dnf5", "yum", "yum4"}},
+		{Name: "list"},
+		{Name: "lock_timeout", Type: module.Int},
+	}, switches("allow_downgrade", "allowerasing", "autoremove", "bugfix", "security", "cacheonly",
+		"disable_gpg_check", "download_only", "skip_broken", "update_only")),
+	Dialect: host.POSIX, CheckMode: true, Diff: true, Async: true, Converges: true,
+	Plan:   planDnf,
+	Finish: finishDnf,
+}
+
+func dnfOptions(args module.Args) hostscript.Flags {
+	var options hostscript.Flags
+	// A later option wins, and disablerepo: '*' is usually followed by exceptions.
+	for _, name := range []string{"disablerepo", "enablerepo", "disable_plugin", "enable_plugin", "exclude"} {
+		for _, item := range args.Strings(name) {
+			item = strings.TrimSpace(item)
+			options = options.If(item != "", "--"+strings.ReplaceAll(name, "_", "")+"="+item)
+		}
+	}
+	return options.
+		Given(args, "conf_file", "-c").
+		If(args.Given("disable_excludes"), "--disableexcludes="+args.String("disable_excludes")).
+		If(args.Given("releasever"), "--releasever="+args.String("releasever")).
+		If(args.String("installroot") != "/", "--installroot="+args.String("installroot")).
+		If(args.Given("best") || args.Given("nobest"), fmt.Sprint("--setopt=best=", args.Bool("best") || args.At("nobest") == false)).
+		If(!args.Bool("install_weak_deps"), "--setopt=install_weak_deps=False").
+		If(!args.Bool("sslverify"), "--setopt=sslverify=False").
+		If(args.Bool("disable_gpg_check"), "--nogpgcheck").
+		// Unlike Ansible, dnf trusts a package file by default.
+		If(!args.Bool("disable_gpg_check"), "--setopt=localpkg_gpgcheck=True").
+		If(args.Bool("cacheonly"), "--cacheonly").
+		If(args.Bool("update_cache"), "--setopt=metadata_expire=0", "--setopt=*.metadata_expire=0").
+		If(!args.Bool("autoremove"), "--setopt=clean_requirements_on_remove=False")
+}
+
+var hasVersion = regexp.MustCompile(`-\d+[.:]|[<=]|\.rpm$`)
+
+// dnfWork is the specs for each of dnf's commands.
+type dnfWork struct {
+	install, upgrade, remove []string
+	upgradeAll, autoremove   bool
+}
+
+func (w dnfWork) idle() bool {
+	return len(w.install)+len(w.upgrade)+len(w.remove) == 0 && !w.upgradeAll && !w.autoremove
+}
+
+// decideDnf takes a report that has a field for each spec that rpm found. Only dnf knows about groups,
+// comparisons, and all that a pattern stands for.
+func decideDnf(args module.Args, specs []string, installed hostscript.Report) dnfWork {
+	state := args.String("state")
+	removing := state == "absent" || state == "removed" || state == "" && args.Bool("autoremove")
+	work := dnfWork{autoremove: len(specs) == 0 && args.Bool("autoremove")}
+	for _, spec := range specs {
+		switch found, group := installed.Has("has "+spec), strings.HasPrefix(spec, "@"); {
+		case removing:
+			if found || group || strings.ContainsAny(spec, "<=>") {
+				work.remove = append(work.remove, spec)
+			}
+		case state == "latest" && spec == "*":
+			work.upgradeAll = true
+		default:
+			if (!found || strings.ContainsAny(spec, "*?[")) && (state != "latest" || !args.Bool("update_only")) {
+				work.install = append(work.install, spec)
+			}
+			if state == "latest" && (found || group) {
+				work.upgrade = append(work.upgrade, spec)
+			}
+		}
+	}
+	return work
+}
+
+func planDnf(ctx context.Context, call *module.Call) (module.Plan, error) {
+	args := call.Args
+	specs, err := packageNames(args)
+	if err = cmp.Or(err, hostscript.Exclusive(args, "best", "nobest"), hostscript.NotNative(args, "list", "lock_timeout")); err != nil {
+		return module.Plan{}, err
+	}
+	if !args.Bool("validate_certs") {
+		return module.Plan{}, module.NeedsAnsible("validate_certs: false")
+	}
+	observer := hostscript.New(dnfFunctions).Set("root", args.String("installroot")).Step("need", "rpm")
+	for _, spec := range specs {
+		if !strings.Contains(spec, "://") {
+			observer.Step("flag", "has "+spec, "is_installed", spec)
+		}
+	}
+	installed, err := observer.Observe(ctx, call.Host)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	work := decideDnf(args, specs, installed)
+	result := value.NewDict("changed", false, "msg", "Nothing to do", "rc", 0, "results", value.NewList())
+	script := hostscript.New(dnfFunctions).Set("root", args.String("installroot"), "options", hostscript.Line(dnfOptions(args)))
+	switch {
+	case work.idle() && args.Bool("update_cache"):
+		if len(specs) == 0 {
+			result.Set("msg", "Cache updated")
+		}
+		script.Step("transact", "makecache")
+	case work.idle():
+		return module.Done(result)
+	case call.Check:
+		work.addTo(script, args, "predict")
+	default:
+		work.addTo(script.Add("field before; list_installed"), args, "transact")
+		script.Add("field after; list_installed")
+	}
+	result.With("_check", call.Check, "_download", args.Bool("download_only"), "_diff", call.Diff)
+	return module.Plan{Result: result, Command: script.Command(), ReadOnly: call.Check && !work.idle()}, nil
+}
+
+// addTo adds the transactions, each as the arguments of runner.
+func (w dnfWork) addTo(script *hostscript.Script, args module.Args, runner string) {
+	options := hostscript.Flags{}.
+		If(args.Bool("allowerasing"), "--allowerasing").If(args.Bool("skip_broken"), "--skip-broken").
+		If(args.Bool("download_only"), "--downloadonly").
+		If(args.Bool("download_only") && args.Given("download_dir"), "--destdir="+args.String("download_dir"))
+	if len(w.install) > 0 {
+		script.Add("set --")
+		for _, spec := range w.install {
+			keep := `set -- "$@" ` + hostscript.Line(spec)
+			if !args.Bool("allow_downgrade") && hasVersion.MatchString(spec) {
+				keep = hostscript.Line("would_downgrade", spec) + " || " + keep
+			}
+			script.Add(keep)
+		}
+		script.Add(`[ $# = 0 ] || ` + hostscript.Line(runner, "install", options) + ` "$@" || exit`)
+	}
+	if w.upgradeAll {
+		w.upgrade = nil
+	}
+	if w.upgradeAll || len(w.upgrade) > 0 {
+		script.Step(runner, "upgrade", options.If(args.Bool("security"), "--security").If(args.Bool("bugfix"), "--bugfix"), w.upgrade)
+	}
+	if len(w.remove) > 0 {
+		script.Step(runner, "remove", w.remove)
+	}
+	if w.autoremove {
+		script.Step(runner, "autoremove")
+	}
+}
+
+var dnfUnknown = regexp.MustCompile(`(?m)^No match for argument: (.+)$|^No package (\S+) available`)
+
+func finishDnf(result module.Result, out host.Output) module.Result {
+	report := hostscript.Parse(out.Stdout)
+	if out.ExitCode != 0 {
+		message, failures := hostscript.Complaint(out), value.NewList()
+		for _, match := range dnfUnknown.FindAllStringSubmatch(report["output"]+string(out.Stderr), -1) {
+			message = "Failed to install some of the specified packages"
+			failures.Items = append(failures.Items, fmt.Sprintf("No package %s available.", match[1]+match[2]))
+		}
+		return hostscript.Failed(result, message, out).With("failures", failures)
+	}
+	before, after := report.Lines("before"), report.Lines("after")
+	results := slices.Concat(onlyIn(after, before, "Installed: "), onlyIn(before, after, "Removed: "))
+	planned := strings.Contains(report["output"], "Transaction Summary")
+	switch {
+	case len(results) > 0 || planned && result.At("_download") == true:
+		result.With("changed", true, "msg", "", "results", value.Strings(results))
+	case planned && result.At("_check") == true:
+		result.With("changed", true, "msg", "Check mode: No changes made, but would have if not in check mode")
+	}
+	if result.At("_diff") == true && result.At("changed") == true {
+		result.Set("diff", value.NewDict("prepared", cmp.Or(hostscript.Join(results), report["output"])))
+	}
+	return result
+}
+
+// onlyIn lists, in order and after a prefix, the packages that others lacks.
+func onlyIn(packages, others []string, prefix string) []string {
+	var lines []string
+	others = slices.Sorted(slices.Values(others))
+	for _, name := range slices.Sorted(slices.Values(packages)) {
+		// rpm lists imported keys as packages.
+		if _, found := slices.BinarySearch(others, name); !found && !strings.HasPrefix(name, "gpg-pubkey-") {
+			lines = append(lines, prefix+name)
+		}
+	}
+	return lines
+}

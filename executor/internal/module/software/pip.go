@@ -1,0 +1,193 @@
+package software
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
+	"github.com/playhook/playhook/internal/shlex"
+	"github.com/playhook/playhook/internal/value"
+)
+
+//go:embed pip.sh
+var pipSource string
+
+var pipFunctions = remotefile.Compact(pipSource)
+
+var pipModule = &module.Module{
+	Name:    "pip",
+	Summary: "Installs and removes Python packages, in a virtual environment if asked.",
+	Params: slices.Concat([]module.Param{
+		{Name: "name", Type: module.List},
+		{Name: "version"},
+		{Name: "requirements"},
+		{Name: "state", Default: "present", Choices: []string{"absent", "forcereinstall", "latest", "present"}},
+		{Name: "extra_args"},
+		{Name: "executable", Type: module.Path},
+		{Name: "chdir", Type: module.Path},
+		{Name: "umask"},
+		{Name: "virtualenv", Type: module.Path},
+		{Name: "virtualenv_command", Type: module.Path, Default: "virtualenv"},
+		{Name: "virtualenv_python"},
+	}, switches("virtualenv_site_packages", "editable", "break_system_packages")),
+	Dialect: host.POSIX, CheckMode: true, Async: true, Converges: true,
+	Plan:   planPip,
+	Finish: finishPip,
+}
+
+// pipRequirements joins again what splitting a list at its commas took apart, as in a>1,<2 and a[b,c].
+func pipRequirements(args module.Args) ([]string, error) {
+	var names []string
+	for piece := range strings.SplitSeq(strings.Join(args.Strings("name"), ","), ",") {
+		piece = strings.TrimSpace(piece)
+		switch last := len(names) - 1; {
+		case piece == "":
+		case last >= 0 && (strings.ContainsAny(piece[:1], "<>=!~") || strings.Count(names[last], "[") > strings.Count(names[last], "]")):
+			names[last] += "," + piece
+		default:
+			names = append(names, piece)
+		}
+	}
+	version := args.String("version")
+	switch {
+	case version == "" || len(names) == 0:
+		return names, nil
+	case args.String("state") == "latest":
+		return nil, module.Failf("version is incompatible with state=latest")
+	case len(names) > 1:
+		return nil, module.Failf("'version' argument is ambiguous when installing multiple package distributions. Please specify version restrictions next to each package in 'name' argument.")
+	case strings.ContainsAny(names[0], "<>="):
+		return nil, module.Failf("The 'version' argument conflicts with any version specifier provided along with a package name. Please keep the version specifier, but remove the 'version' argument.")
+	case !strings.ContainsAny(version[:1], "<>=!~"):
+		version = "==" + version
+	}
+	return []string{names[0] + version}, nil
+}
+
+func pipArguments(args module.Args, names []string) ([]string, error) {
+	extra, err := shlex.Split(args.String("extra_args"))
+	if err != nil {
+		return nil, fmt.Errorf("extra_args: %w", err)
+	}
+	words := hostscript.Flags(slices.Concat(map[string][]string{
+		"present": {"install"}, "absent": {"uninstall", "-y"}, "latest": {"install", "-U"}, "forcereinstall": {"install", "-U", "--force-reinstall"},
+	}[args.String("state")], extra))
+	for _, name := range names {
+		words = append(words.If(args.Bool("editable") && args.String("state") != "absent" && !slices.Contains(extra, "-e"), "-e"), name)
+	}
+	return words, nil
+}
+
+func virtualenvCommand(args module.Args) ([]any, error) {
+	words, err := shlex.Split(args.String("virtualenv_command"))
+	if err != nil || len(words) == 0 {
+		return nil, module.Failf("virtualenv_command is not a command: %s", args.String("virtualenv_command"))
+	}
+	if args.Given("virtualenv_python") && (slices.Contains(words, "venv") || strings.HasSuffix(words[0], "pyvenv")) {
+		return nil, module.Failf("virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command")
+	}
+	return []any{"make_virtualenv", hostscript.Path(words[0]), hostscript.Flags(words[1:]).
+		If(args.Bool("virtualenv_site_packages"), "--system-site-packages").Given(args, "virtualenv_python", "-p")}, nil
+}
+
+// preparePip starts a script in which run_pip works.
+func preparePip(ctx context.Context, call *module.Call) (*hostscript.Script, error) {
+	args := call.Args
+	interpreter, _, err := call.Task.Var(ctx, "ansible_python_interpreter")
+	python, _ := interpreter.(string)
+	if !strings.HasPrefix(python, "/") || strings.Contains(python, " ") {
+		python = "python3"
+	}
+	script := hostscript.New(pipFunctions).Set("virtualenv", hostscript.Path(args.String("virtualenv")),
+		"executable", hostscript.Path(args.String("executable")), "python", python, "check", call.Check, "into", "output")
+	if err = cmp.Or(err, script.Umask(args)); err != nil {
+		return nil, err
+	}
+	// In the home folder, a folder could be taken for the package of its name.
+	script.Step("cd", hostscript.Path(cmp.Or(args.String("chdir"), "/")))
+	if args.Bool("break_system_packages") {
+		script.Add("export PIP_BREAK_SYSTEM_PACKAGES=1")
+	}
+	if args.String("virtualenv") != "" {
+		command, err := virtualenvCommand(args)
+		if err != nil {
+			return nil, err
+		}
+		script.Step(command...)
+	}
+	return script, nil
+}
+
+func planPip(ctx context.Context, call *module.Call) (module.Plan, error) {
+	args := call.Args
+	if !args.Given("name") && !args.Given("requirements") {
+		return module.Plan{}, module.Failf("one of the following is required: name, requirements")
+	}
+	names, err := pipRequirements(args)
+	if err = cmp.Or(err, hostscript.Exclusive(args, "name", "requirements"), hostscript.Exclusive(args, "executable", "virtualenv")); err != nil {
+		return module.Plan{}, err
+	}
+	words, err := pipArguments(args, names)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	script, err := preparePip(ctx, call)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	result := value.NewDict("changed", false, "cmd", value.Strings(hostscript.Flags(words).Given(args, "requirements", "-r")))
+	for _, name := range []string{"name", "version", "state", "requirements", "virtualenv"} {
+		result.Set(name, args.At(name))
+	}
+	state := args.String("state")
+	switch {
+	case len(names) == 0 && !args.Given("requirements"):
+		call.Task.Warn("No valid name or requirements file found.")
+		script.Step("true")
+	case call.Check && (len(names) == 0 || args.Given("extra_args") || state == "latest" || state == "forcereinstall"):
+		return module.Done(result.With("changed", true))
+	case call.Check:
+		result.Set("_predict", value.Strings(names))
+		script.Step("list_into", "before")
+	case args.Given("requirements"):
+		script.Step("list_into", "before").Step("run_pip", words, "-r", hostscript.Path(args.String("requirements"))).Step("list_into", "after")
+	// pip builds these again each time, so only the list of packages tells.
+	case args.Bool("editable") || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "://") }):
+		script.Step("list_into", "before").Step("run_pip", words).Step("list_into", "after")
+	default:
+		script.Step("run_pip", words)
+	}
+	return module.Plan{Result: result, Command: script.Command(), ReadOnly: call.Check}, nil
+}
+
+var pipDidWork = regexp.MustCompile(`(?m)^\s*Successfully (un)?installed `)
+
+func finishPip(result module.Result, out host.Output) module.Result {
+	report := hostscript.Parse(out.Stdout)
+	result.With("stdout", report["output"], "stderr", string(out.Stderr))
+	if out.ExitCode != 0 {
+		message := hostscript.Complaint(out)
+		if report.Has("output") {
+			message = fmt.Sprintf("stdout: %s\n:stderr: %s", report["output"], out.Stderr)
+		}
+		return hostscript.Failed(result, message, out)
+	}
+	changed := pipDidWork.MatchString(report["output"])
+	if report.Has("after") && result.At("state") != "forcereinstall" {
+		changed = report["before"] != report["after"]
+	}
+	if names, ok := result.At("_predict").(*value.List); ok {
+		changed = slices.ContainsFunc(names.Items, func(name value.Value) bool {
+			return isSatisfied(value.Str(name), report.Lines("before")) == (result.At("state") == "absent")
+		})
+	}
+	return result.With("changed", changed || report.Has("created"))
+}

@@ -1,0 +1,19 @@
+// Package system has the modules for a host's settings: crontabs, its name and kernel parameters.
+package system
+
+import (
+	_ "embed"
+
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
+)
+
+//go:embed system.sh
+var source string
+
+var functions = remotefile.Compact(source)
+
+// Modules lists the package's modules.
+func Modules() []*module.Module { return []*module.Module{cronModule, hostnameModule, sysctlModule} }
+
+var presence = module.Param{Name: "state", Default: "present", Choices: []string{"absent", "present"}}
