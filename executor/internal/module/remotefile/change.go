@@ -3,6 +3,7 @@ package remotefile
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,7 +26,12 @@ func (c *Change) Empty() bool { return c.steps.Len() == 0 }
 
 // Script adds shell text, which exits if it fails. It may call `fail MESSAGE`, `try MESSAGE COMMAND…`, and
 // `report NAME VALUE` to set a field of the result.
-func (c *Change) Script(text string) { c.steps.WriteString(text + "\n") }
+// Empty text is no step.
+func (c *Change) Script(text string) {
+	if text != "" {
+		c.steps.WriteString(text + "\n")
+	}
+}
 
 // Run adds a program and its arguments.
 func (c *Change) Run(argv ...string) { c.Script(host.QuoteAll(argv...) + " </dev/null || exit") }
@@ -34,6 +40,23 @@ func (c *Change) Run(argv ...string) { c.Script(host.QuoteAll(argv...) + " </dev
 func (c *Change) Set(delta Delta, paths ...string) {
 	for _, command := range delta.commands() {
 		c.steps.WriteString(Batches(command, paths, "\n"))
+	}
+}
+
+// SetAll gives each of the files, by path, the wanted attributes, with few programs.
+func (c *Change) SetAll(wanted Wanted, files map[string]*Stat) {
+	var deltas []Delta
+	paths := map[Delta][]string{}
+	// Children come first, in case the mode shuts us out.
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(files))) {
+		delta := wanted.Against(files[path])
+		if paths[delta] == nil {
+			deltas = append(deltas, delta)
+		}
+		paths[delta] = append(paths[delta], path)
+	}
+	for _, delta := range deltas {
+		c.Set(delta, paths[delta]...)
 	}
 }
 

@@ -34,6 +34,8 @@ type Query struct {
 	// Path has ~ and $NAME expanded on the host, unless Literal.
 	Path    string
 	Literal bool
+	// Word, in place of Path, is a word of the script, such as a variable that Probe.Script has set.
+	Word string
 	// Inside is a name to look at in Path instead, if Path is a folder or ends in a slash.
 	Inside string
 	// Follow looks at what a symbolic link leads to.
@@ -43,9 +45,11 @@ type Query struct {
 	// Content asks for a regular file's content; with MaxContent, only if it has no more bytes than that.
 	Content    bool
 	MaxContent int64
-	// Checksum names one of Algorithms. With OnlySize, a file of another size is not read for it.
-	Checksum string
-	OnlySize *int64
+	// Checksum names one of Algorithms. With OnlySize, a file of another size is not read for it,
+	// nor with SizeOfLast one whose size is not that of the probe's last regular file.
+	Checksum   string
+	OnlySize   *int64
+	SizeOfLast bool
 }
 
 // File is the answer to a Query.
@@ -124,7 +128,7 @@ func Observe(ctx context.Context, h host.Host, query Query) (*File, error) {
 
 // File adds a Query.
 func (p *Probe) File(q Query) *File {
-	contentLimit, onlySize := int64(-1), ""
+	contentLimit, onlySize := int64(-1), "''"
 	if q.Content {
 		contentLimit = math.MaxInt64
 	}
@@ -135,13 +139,16 @@ func (p *Probe) File(q Query) *File {
 		onlySize = strconv.FormatInt(*q.OnlySize, 10)
 		p.slow = p.slow || *q.OnlySize > quickSize
 	}
+	if q.SizeOfLast {
+		onlySize = `"$size"`
+	}
 	libraries := []string{statScript, observeScript}
 	if q.Checksum != "" {
 		libraries = append(libraries, checksumScript)
 	}
 	file := new(File)
-	call := "observe " + p.word(q.Path, q.Literal) + " " + host.QuoteAll(q.Inside, flag(q.Follow),
-		nameToLookUp(q.Attrs.Owner), nameToLookUp(q.Attrs.Group), strconv.FormatInt(contentLimit, 10), q.Checksum, onlySize)
+	call := "observe " + p.word(q) + " " + host.QuoteAll(q.Inside, flag(q.Follow),
+		nameToLookUp(q.Attrs.Owner), nameToLookUp(q.Attrs.Group), strconv.FormatInt(contentLimit, 10), q.Checksum) + " " + onlySize
 	p.add(call, func(out []byte) error { return file.parse(q, out) }, libraries...)
 	return file
 }

@@ -56,11 +56,14 @@ func (p *Probe) Path(path string) string {
 	return fmt.Sprintf(`"${%d}"`, len(p.paths))
 }
 
-func (p *Probe) word(path string, literal bool) string {
-	if literal {
-		return host.Quote(path)
+func (p *Probe) word(q Query) string {
+	switch {
+	case q.Word != "":
+		return q.Word
+	case q.Literal:
+		return host.Quote(q.Path)
 	}
-	return p.Path(path)
+	return p.Path(q.Path)
 }
 
 func (p *Probe) add(script string, parse func([]byte) error, libraries ...string) {
@@ -72,8 +75,11 @@ func (p *Probe) add(script string, parse func([]byte) error, libraries ...string
 	}
 }
 
-// Run asks the questions.
+// Run asks the questions, if there are any.
 func (p *Probe) Run(ctx context.Context, h host.Host) error {
+	if len(p.sections) == 0 {
+		return nil
+	}
 	err := p.run(ctx, h)
 	if errors.Is(err, errSlow) && !p.slow {
 		p.slow = true

@@ -52,7 +52,7 @@ type Walk struct {
 
 // In the questions below, dir is a word of the script: one from Path or Word, or "$file".
 
-// List asks for everything below a folder.
+// List asks for everything below a folder. It leaves find's complaints in $unlisted.
 func (p *Probe) List(dir string, walk Walk) Tree {
 	findOption, statOption, limit := "-H", "''", ""
 	if walk.Descend {
@@ -66,7 +66,7 @@ func (p *Probe) List(dir string, walk Walk) Tree {
 	}
 	p.slow = p.slow || walk.Depth != 1
 	tree := Tree{}
-	p.add(within(dir, "list "+findOption+" "+statOption+limit), tree.parse, statScript, listScript)
+	p.add("{ unlisted=$( "+within(dir, "list "+findOption+" "+statOption+limit)+" 2>&1 >&3); } 3>&1", tree.parse, statScript, listScript)
 	return tree
 }
 
@@ -77,12 +77,15 @@ func (p *Probe) StatAll(dir string, names []string) Tree {
 	return tree
 }
 
-var sumLine = regexp.MustCompile(`(?m)^([0-9a-f]{32,}) [ *]\./(.*)$`)
+var sumLine = regexp.MustCompile(`(?m)^([0-9a-f]{32,}) [ *](?:\./)?(.*)$`)
 
 // Sums asks for the checksums of some paths below a folder. What is no readable regular file is left out.
 func (p *Probe) Sums(dir, algorithm string, names []string) map[string]string {
-	p.slow = true
 	sums := map[string]string{}
+	if len(names) == 0 {
+		return sums
+	}
+	p.slow = true
 	hashing := func(script string) string {
 		return "find_hasher " + algorithm + "\n" + within(dir, script)
 	}
@@ -94,7 +97,7 @@ func (p *Probe) Sums(dir, algorithm string, names []string) map[string]string {
 			plain = append(plain, name)
 			continue
 		}
-		word := host.Quote("./" + name)
+		word := host.Quote(Join(".", name))
 		p.add(hashing("[ -f "+word+" ] && $hasher <"+word), func(out []byte) error {
 			if sum, _, found := strings.Cut(string(out), " "); found {
 				sums[name] = sum
@@ -102,24 +105,25 @@ func (p *Probe) Sums(dir, algorithm string, names []string) map[string]string {
 			return nil
 		}, checksumScript)
 	}
-	const regularOnly = `hash_all() { for name; do shift; [ -f "$name" ] && set -- "$@" "$name"; done; [ $# = 0 ] || $hasher "$@"; }` + "\n"
+	const regularOnly = `hash_all() { for name; do [ -f "$name" ] && printf '%s\0' "$name"; done | xargs -0 $hasher /dev/null; }` + "\n"
 	p.add(hashing(regularOnly+Batches("hash_all", dotted(plain), "\n")), func(out []byte) error {
 		for _, match := range sumLine.FindAllStringSubmatch(string(out), -1) {
 			sums[match[2]] = match[1]
 		}
+		delete(sums, "/dev/null")
 		return nil
 	}, checksumScript)
 	return sums
 }
 
 func within(dir, script string) string {
-	return "(dir=" + dir + "\ncase $dir in /*) ;; *) dir=./$dir ;; esac\ncd -P \"$dir\" || exit\n" + script + "\n) 2>/dev/null"
+	return "(dir=" + dir + "\ncase $dir in /*) ;; *) dir=./$dir ;; esac\ncd -P \"$dir\" || exit\n" + script + "\n)"
 }
 
 func dotted(names []string) []string {
 	paths := make([]string, len(names))
 	for i, name := range names {
-		paths[i] = "./" + name
+		paths[i] = Join(".", name)
 	}
 	return paths
 }

@@ -1,0 +1,11 @@
+# shellcheck shell=sh
+# Prints the programs that unarchive can use, and a folder with room for an archive.
+for tar in gtar tar; do
+  case $("$tar" --version 2>/dev/null) in *'GNU tar'*) echo "gnu_tar=$tar" && break ;; esac
+done
+for tool in curl wget; do
+  command -v "$tool" >/dev/null && echo "downloader=$tool" && break
+done
+for dir in "$TMPDIR" /var/tmp /tmp; do
+  [ -w "$dir" ] && echo "scratch=$dir" && break
+done

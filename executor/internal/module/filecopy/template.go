@@ -1,0 +1,73 @@
+package filecopy
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
+)
+
+var template = &module.Module{
+	Name: "template", Summary: "Renders a Jinja template to a file on the host.", Dialect: host.POSIX,
+	Params: params(
+		module.Param{Name: "src", Type: module.Path, Required: true},
+		module.Param{Name: "output_encoding", Default: "utf-8"},
+		module.Param{Name: "newline_sequence", Default: "\n"},
+		module.Param{Name: "trim_blocks", Type: module.Bool, Default: true},
+		module.Param{Name: "lstrip_blocks", Type: module.Bool, Default: false},
+		module.Param{Name: "variable_start_string"}, module.Param{Name: "variable_end_string"},
+		module.Param{Name: "block_start_string"}, module.Param{Name: "block_end_string"},
+		module.Param{Name: "comment_start_string"}, module.Param{Name: "comment_end_string"}),
+	CheckMode: true, Diff: true, Converges: true,
+	Plan: planTemplate,
+}
+
+func planTemplate(ctx context.Context, call *module.Call) (module.Plan, error) {
+	c, err := newCopier(call)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	rendered, err := render(ctx, call)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	result, err := c.upload(ctx, rendered)
+	return module.Plan{Result: result}, err
+}
+
+var spelledNewlines = strings.NewReplacer(`\r`, "\r", `\n`, "\n")
+
+func render(ctx context.Context, call *module.Call) (*source, error) {
+	newline := spelledNewlines.Replace(call.Args.String("newline_sequence"))
+	if newline != "\n" && newline != "\r" && newline != "\r\n" {
+		return nil, module.Fail(`newline_sequence needs to be one of: \n, \r or \r\n`)
+	}
+	encoding, err := remotefile.EncodingNamed(call.Args.String("output_encoding"))
+	if err != nil {
+		return nil, err
+	}
+	path, err := call.Task.FindFile("templates", call.Args.String("src"))
+	if err != nil {
+		return nil, err
+	}
+	text, err := call.Task.Render(ctx, path, module.Args{Dict: call.Args.Copy().With("newline_sequence", newline)})
+	if err != nil {
+		return nil, err
+	}
+	if text, err = encoding.Encode(text); err != nil {
+		return nil, err
+	}
+	rendered := textSource(filepath.Base(path), text)
+	rendered.label = call.Task.Files().Name(path)
+	if call.Args.At("mode") == "preserve" {
+		info, err := call.Task.Files().Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		rendered.perm = permOf(info)
+	}
+	return rendered, nil
+}
