@@ -33,6 +33,12 @@ func newTimetable(schedule rest.Schedule) (timetable, error) {
 	if strings.Contains(schedule.Cron, "TZ=") {
 		return timetable{}, fault.Invalidf("schedule.cron: give the time zone as schedule.timezone")
 	}
+	// The parser would quietly take a second for anything shorter.
+	if interval, ok := strings.CutPrefix(schedule.Cron, "@every "); ok {
+		if every, err := time.ParseDuration(interval); err == nil && every < time.Second {
+			return timetable{}, fault.Invalidf("schedule.cron: an interval must be at least a second")
+		}
+	}
 	parsed, err := cron.ParseStandard(schedule.Cron)
 	if err != nil {
 		return timetable{}, fault.Invalidf("schedule.cron: %v", err)

@@ -1,0 +1,221 @@
+package trigger
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/service/internal/access"
+)
+
+var chatUsers = map[string][]access.Scope{"U1": {access.Launch, access.Approve}, "U2": {access.Approve}, "U3": {access.Read}}
+
+func slackHeaders(secret, body string, at time.Time) []string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	fmt.Fprintf(mac, "v0:%d:%s", at.Unix(), body)
+	return []string{"X-Slack-Request-Timestamp", fmt.Sprint(at.Unix()), "X-Slack-Signature", fmt.Sprintf("v0=%x", mac.Sum(nil))}
+}
+
+func commandForm(user, text, responseURL string) string {
+	return url.Values{"team_id": {"T1"}, "channel_id": {"C1"}, "user_id": {user}, "user_name": {"name-" + user}, "command": {"/run"},
+		"text": {text}, "response_url": {responseURL}, "trigger_id": {rand.Text()}}.Encode()
+}
+
+func pressPayload(user, action, runID, responseURL string) string {
+	return fmt.Sprintf(`{"type": "block_actions", "team": {"id": "T1"}, "user": {"id": %q, "username": "name-%[1]s"}, "message": {"text": "the request"},
+		"actions": [{"action_id": %q, "value": %q}], "response_url": %q}`, user, action, runID, responseURL)
+}
+
+type slackRig struct {
+	*rig
+	channel *inbox
+}
+
+func newSlackRig(t *testing.T) slackRig {
+	r := slackRig{newRig(t), newInbox(t)}
+	r.putTrigger("chat", Definition{Kind: "slack", Secret: "signing", Team: "T1", Users: chatUsers})
+	return r
+}
+
+func (r slackRig) signed(form string) string {
+	r.t.Helper()
+	status, body := r.send("chat", form, slackHeaders("signing", form, time.Now())...)
+	if status != http.StatusOK {
+		r.t.Fatalf("%d %s", status, body)
+	}
+	return body
+}
+
+func (r slackRig) say(user, text string) string {
+	return r.signed(commandForm(user, text, r.channel.url))
+}
+
+func (r slackRig) pressButton(user, action, runID string) {
+	r.signed(url.Values{"payload": {pressPayload(user, action, runID, r.channel.url)}}.Encode())
+}
+
+func TestSlackRefusesWhatItDidNotSign(t *testing.T) {
+	r := newSlackRig(t)
+	r.putTrigger("socket", Definition{Kind: "slack", AppToken: "xapp-1", APIURL: r.channel.url, Users: chatUsers})
+	form, now := commandForm("U1", "deploy", r.channel.url), time.Now()
+	for name, headers := range map[string][]string{
+		"unsigned": nil, "another secret": slackHeaders("guess", form, now), "another body": slackHeaders("signing", "x", now),
+		"old": slackHeaders("signing", form, now.Add(-10*time.Minute)), "ahead": slackHeaders("signing", form, now.Add(10*time.Minute)),
+	} {
+		if status, _ := r.send("chat", form, headers...); status != http.StatusUnauthorized {
+			t.Errorf("%s: got %d", name, status)
+		}
+	}
+	if status, _ := r.send("socket", form, slackHeaders("", form, now)...); status != http.StatusUnauthorized {
+		t.Errorf("a trigger with no secret answered %d", status)
+	}
+	if status, _ := r.send("chat", strings.Repeat("x", maxBody+1)); status != http.StatusRequestEntityTooLarge {
+		t.Errorf("a large body got %d", status)
+	}
+	wantWords(t, r.signed(strings.Replace(form, "T1", "T2", 1)), "may not")
+	r.wantLaunches()
+}
+
+func TestCommandsThatStartNothingSayWhy(t *testing.T) {
+	r := newSlackRig(t)
+	r.putTemplate("wipe", "")
+	for _, c := range [][3]string{
+		{"U9", "deploy", "may not"}, {"U3", "deploy", `scope \"launch\"`}, {"U1", "wipe", "no template"}, {"U1", "deplyo", "did you mean"},
+		{"U1", "deploy ansible_host=x", "no parameter"}, {"U1", "deploy count=many", "count"}, {"U1", "deploy 2.4", "key=value"},
+		{"U1", "deploy version='2", "cannot be read"}, {"U1", "deploy count=1 count=2", "twice"}, {"U1", "approve", "one run"},
+		{"U1", "status run_1", "no run"}, {"U1", "&lt;!channel&gt;", `\u0026lt;!channel`},
+		{"U3", "help", "/run deploy [count=INTEGER] [password=STRING] [stage=test|live] [version=STRING]"},
+	} {
+		wantWords(t, r.say(c[0], c[1]), c[2], "ephemeral")
+	}
+	r.wantLaunches()
+}
+
+func TestACommandLaunchesOnceAndTheChannelHearsTheEnd(t *testing.T) {
+	r := newSlackRig(t)
+	form := commandForm("U1", "deploy version=“{{ 6 * 7 }} a&amp;b” count=3", r.channel.url)
+	answer := r.signed(form)
+	r.signed(form)
+	r.wantLaunches(`{"count":3,"version":"{{ 6 * 7 }} a\u0026b"}`)
+	id := r.runs()[0].ID
+	wantWords(t, answer, "in_channel", "/ui/runs/"+id)
+	wantWords(t, r.say("U3", "status "+id), "is queued")
+	wantWords(t, r.say("U2", "cancel "+id), "scope")
+	wantWords(t, r.say("U1", "cancel "+id), "name-U1 canceled")
+	r.start()
+	r.channel.await(t, id, "was canceled", "in_channel")
+}
+
+func TestASecretParameterKeepsTheCommandOutOfTheChannel(t *testing.T) {
+	r := newSlackRig(t)
+	r.putTemplate("deploy", `, "approval": true`)
+	r.start()
+	answer := r.say("U1", "deploy password=correct-horse")
+	announcement := r.channel.await(t, "waits for approval", "in_channel", `"action_id":"approve"`)
+	if !strings.Contains(answer, "ephemeral") || strings.Contains(answer+announcement, "correct-horse") {
+		t.Errorf("got %s and %s", answer, announcement)
+	}
+}
+
+func TestButtonsNeedASecondPersonAndTheTriggersTemplate(t *testing.T) {
+	r := newSlackRig(t)
+	r.putTemplate("deploy", `, "approval": true`)
+	wantWords(t, r.say("U1", "deploy version=2.4.1"), "2.4.1", `"action_id":"approve"`, `"action_id":"deny"`)
+	r.say("U1", "deploy")
+	first, second := r.runs()[0].ID, r.runs()[1].ID
+	r.pressButton("U1", "approve", first)
+	r.channel.await(t, `"replace_original":false`, "ephemeral")
+	r.pressButton("U3", "approve", first)
+	r.putTrigger("chat", Definition{Kind: "slack", Secret: "signing", Users: chatUsers, Templates: []string{"other"}})
+	wantWords(t, r.say("U2", "approve "+first), "not of a template")
+	if status := r.runs()[0].Status; status != db.StatusWaiting {
+		t.Fatalf("it is %s", status)
+	}
+	r.putTrigger("chat", Definition{Kind: "slack", Secret: "signing", Users: chatUsers})
+	r.pressButton("U2", "approve", first)
+	r.pressButton("U2", "deny", second)
+	r.channel.await(t, `"replace_original":true`, "the request", "name-U2 approved")
+	if runs := r.runs(); runs[0].Status != db.StatusQueued || runs[1].Status != db.StatusCanceled {
+		t.Errorf("they are %s and %s", runs[0].Status, runs[1].Status)
+	}
+}
+
+func TestASlowLaunchIsAnsweredLater(t *testing.T) {
+	r := newSlackRig(t)
+	r.patience = time.Millisecond
+	r.gate.Lock()
+	answer := r.say("U1", "deploy")
+	r.gate.Unlock()
+	wantWords(t, answer, "Working on it")
+	wantWords(t, r.channel.await(t, "is queued"), r.runs()[0].ID)
+}
+
+func TestMattermost(t *testing.T) {
+	r, channel := newRig(t), newInbox(t)
+	r.putTemplate("deploy", `, "approval": true`)
+	r.putTrigger("chat", Definition{Kind: "mattermost", Secret: "token-1", Users: chatUsers, ReplyURL: channel.url + "/hooks/key"})
+	r.start()
+	if status, _ := r.send("chat", commandForm("U1", "deploy", "")+"&token=guess"); status != http.StatusUnauthorized {
+		t.Errorf("got %d", status)
+	}
+	_, answer := r.send("chat", commandForm("U1", "deploy version=@channel", ""), "Authorization", "Token token-1")
+	id := r.runs()[0].ID
+	if wantWords(t, answer, "in_channel", "/run approve "+id); strings.Contains(answer, "@channel") {
+		t.Errorf("it pings: %s", answer)
+	}
+	r.send("chat", commandForm("U2", "deny "+id, "")+"&token=token-1")
+	channel.await(t, "/hooks/key", id, "was canceled")
+}
+
+func TestSocketMode(t *testing.T) {
+	r, channel, conns := newRig(t), newInbox(t), make(chan *websocket.Conn, 10)
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/link" {
+			conns <- must(websocket.Accept(w, request, nil))
+			return
+		}
+		ok := request.URL.Path == "/api/apps.connections.open" && request.Header.Get("Authorization") == "Bearer xapp-1"
+		writeJSON(w, http.StatusOK, map[string]any{"ok": ok, "url": "ws://" + request.Host + "/link"})
+	}))
+	defer api.Close()
+	exchange := func(conn *websocket.Conn, kind, payload string) string {
+		check(t, wsjson.Write(t.Context(), conn, envelope{Type: kind, ID: kind, Payload: json.RawMessage(payload)}))
+		var ack envelope
+		if check(t, wsjson.Read(t.Context(), conn, &ack)); ack.ID != kind {
+			t.Errorf("got %+v", ack)
+		}
+		return string(ack.Payload)
+	}
+	r.putTemplate("deploy", `, "approval": true`)
+	r.start()
+	r.putTrigger("chat", Definition{Kind: "slack", AppToken: "xapp-1", APIURL: api.URL + "/api", Users: chatUsers})
+
+	conn := <-conns
+	check(t, wsjson.Write(t.Context(), conn, envelope{Type: "hello"}))
+	slash := fmt.Sprintf(`{"team_id": "T1", "user_id": "U1", "text": "deploy version=1", "trigger_id": "1", "response_url": %q}`, channel.url)
+	wantWords(t, exchange(conn, "slash_commands", slash), "waits for approval")
+	check(t, wsjson.Write(t.Context(), conn, envelope{Type: "disconnect"}))
+
+	conn = <-conns
+	exchange(conn, "slash_commands", slash)
+	r.wantLaunches(`{"version":"1"}`)
+	exchange(conn, "interactive", pressPayload("U2", "approve", r.runs()[0].ID, channel.url))
+	channel.await(t, "name-U2 approved")
+
+	check(t, r.store.DeleteThing(t.Context(), db.Actor{ID: "admin"}, db.KindTrigger, "chat"))
+	if _, _, err := conn.Read(t.Context()); err == nil {
+		t.Error("the socket of a deleted trigger stays open")
+	}
+}
