@@ -75,7 +75,8 @@ func (c *custody) attempt(ctx context.Context, run *db.Run, crashes int) {
 	case errors.Is(err, db.ErrLeaseLost):
 		c.fail("writing its journal", err)
 	case errors.Is(err, executor.ErrSuspended), err != nil && c.ctx.Err() != nil,
-		outcome.Canceled && errors.Is(context.Cause(ctx), executor.ErrSuspended):
+		!outcome.Succeeded && errors.Is(context.Cause(ctx), executor.ErrSuspended):
+		// A failure may be the stop's doing. If it is not, the next attempt comes to the same end.
 		c.log.Info("run suspended")
 		if err := c.lease.Suspend(r.writing); err != nil {
 			c.log.Debug("the stop will count as a crash", "error", err)
@@ -125,13 +126,15 @@ func judge(outcome executor.Outcome, err, interruption error) db.Ending {
 		Status: db.StatusFailed, Reason: outcome.Reason, Hosts: outcome.Hosts, FailedHosts: outcome.FailedHosts, CustomStats: outcome.CustomStats,
 	}
 	ending.Stats, _ = json.Marshal(outcome.Stats) // plain numbers always encode
+	// A run that is stopped while it loads has no hosts yet, and reports the stop as a fault.
+	cutShort := outcome.Canceled || interruption != nil && !outcome.Succeeded && len(outcome.Hosts) == 0
 	var stopped failure
 	switch {
 	case err != nil && !errors.Is(interruption, errCanceled):
 		ending.Reason = err.Error()
-	case outcome.Canceled && errors.As(interruption, &stopped):
+	case cutShort && errors.As(interruption, &stopped):
 		ending.Reason, ending.CancelJobs = stopped.reason, stopped.cancelJobs
-	case outcome.Canceled, err != nil:
+	case cutShort, err != nil:
 		ending.Status, ending.CancelJobs = db.StatusCanceled, true
 	case outcome.Succeeded:
 		ending.Status = db.StatusSucceeded
