@@ -111,8 +111,9 @@ func preparePip(ctx context.Context, call *module.Call) (*hostscript.Script, err
 	if err = cmp.Or(err, script.Umask(args)); err != nil {
 		return nil, err
 	}
-	// In the home folder, a folder could be taken for the package of its name.
-	script.Step("cd", hostscript.Path(cmp.Or(args.String("chdir"), "/")))
+	if args.Given("chdir") {
+		script.Step("cd", "--", hostscript.Path(args.String("chdir")))
+	}
 	if args.Bool("break_system_packages") {
 		script.Add("export PIP_BREAK_SYSTEM_PACKAGES=1")
 	}
