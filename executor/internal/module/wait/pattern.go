@@ -129,8 +129,8 @@ func literal(runes []rune, anyCase bool) string {
 		switch {
 		case r == '\n':
 			text.WriteString(newlineStandIn)
-		case anyCase && r < utf8.RuneSelf && unicode.IsLetter(r):
-			text.WriteString("[" + string(unicode.ToLower(r)) + string(unicode.ToUpper(r)) + "]")
+		case anyCase && unicode.IsLetter(r):
+			text.WriteString("(" + string(unicode.ToLower(r)) + "|" + string(unicode.ToUpper(r)) + ")")
 		case strings.ContainsRune(`\.[(){*+?|^$`, r):
 			text.WriteString(`\` + string(r))
 		default:

@@ -65,8 +65,7 @@ func (r *request) curlOptions() options {
 
 func (r *request) wgetOptions() options {
 	o := options{}
-	// wget drops one pair of quotes, and knows no escapes.
-	set := func(s scope, name, content string) { o.add(s, name+` = "`+content+`"`) }
+	set := func(s scope, name, content string) { o.add(s, name+" = "+content) }
 	o.add(everywhere, "max_redirect = 0\ntries = 1\ncontent_on_error = on\nprogress = dot:giga")
 	set(everywhere, "timeout", strconv.Itoa(r.timeout))
 	for _, h := range r.headers {
@@ -98,6 +97,8 @@ func (r *request) wgetLacks() string {
 		return "unix_socket"
 	case len(r.ciphers) > 0:
 		return "ciphers"
+	case r.password != strings.TrimSpace(r.password):
+		return "a password with a space at either end"
 	case !strings.HasPrefix(r.url, "http"):
 		return "URLs other than HTTP"
 	}
@@ -130,5 +131,5 @@ func (r *request) busyBoxOptions() []string {
 	for _, h := range r.headers {
 		flags = flags.If(!isPrivate(h), "--header", h.name+": "+h.value)
 	}
-	return append(flags, "-T", strconv.Itoa(r.timeout))
+	return flags
 }

@@ -104,8 +104,10 @@ send_with_busybox() {
   elif [ "$method" = POST ]; then
     set -- "$@" --post-data ''
   fi
-  if has wget; then set -- wget "$@"; else set -- busybox wget "$@"; fi
-  "$@" -S -O "$output" "$url" 2>"$errors.all"
+  if has wget; then program=wget; else program='busybox wget'; fi
+  # A build that does not list -T crashes on it.
+  if $program --help 2>&1 | grep -q -e '-T SEC'; then set -- "$@" -T "$timeout"; fi
+  $program "$@" -S -O "$output" "$url" 2>"$errors.all"
   read_wget_log $? || return
   if [ -n "$validate" ] && grep -q 'certificate validation not implemented' "$errors.all"; then
     fail "The host's wget cannot validate certificates: install curl"

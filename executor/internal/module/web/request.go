@@ -210,6 +210,7 @@ func (r request) attachment(name string) (host.Attachment, error) {
 	set("wget_lacks", r.wgetLacks())
 	set("busybox_lacks", r.busyBoxLacks())
 	set("busybox_options", host.QuoteAll(r.busyBoxOptions()...))
+	set("timeout", r.timeout)
 	set("url", r.url)
 	set("shown_url", shown)
 	set("method", r.method)
