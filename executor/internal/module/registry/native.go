@@ -12,9 +12,13 @@ import (
 	"github.com/playhook/playhook/executor/internal/module/action"
 	"github.com/playhook/playhook/executor/internal/module/command"
 	"github.com/playhook/playhook/executor/internal/module/facts"
+	"github.com/playhook/playhook/executor/internal/module/git"
 	"github.com/playhook/playhook/executor/internal/module/library"
+	"github.com/playhook/playhook/executor/internal/module/service"
 	"github.com/playhook/playhook/executor/internal/module/software"
+	"github.com/playhook/playhook/executor/internal/module/system"
 	"github.com/playhook/playhook/executor/internal/module/wait"
+	"github.com/playhook/playhook/executor/internal/module/web"
 )
 
 // Native lists the modules that need no Python.
@@ -26,6 +30,10 @@ var Native = sync.OnceValue(func() []*module.Module {
 		facts.Modules(),
 		software.Modules(),
 		wait.Modules(),
+		web.Modules(),
+		system.Modules(),
+		service.Modules(),
+		git.Modules(),
 	)
 })
 
