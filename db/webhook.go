@@ -167,24 +167,26 @@ func (d *DB) DeleteWebhook(ctx context.Context, id string) error {
 	})
 }
 
-// WebhookStateKey names something that a webhook remembers between deliveries.
+// WebhookStateKey names something that is remembered between deliveries.
 type WebhookStateKey struct {
+	// Name is of any length, and only its digest is stored.
+	Name string
+	// WebhookID and RunID, where set, make the state go when that webhook or run does.
 	WebhookID string
-	Name      string
-	// RunID, if set, makes the state go when that run does.
-	RunID string
+	RunID     string
 }
 
 // WebhookState returns what PutWebhookState stored, or ErrNotFound.
 func (d *DB) WebhookState(ctx context.Context, key WebhookStateKey) (state []byte, err error) {
-	err = d.read(ctx).get(&state, `SELECT state FROM webhook_states WHERE webhook_id = ? AND name = ?`, key.WebhookID, digest(key.Name))
+	err = d.read(ctx).get(&state, `SELECT state FROM webhook_states WHERE name = ?`, digest(key.Name))
 	return state, err
 }
 
 // PutWebhookState stores state, which is JSON and is not sealed.
 func (d *DB) PutWebhookState(ctx context.Context, key WebhookStateKey, state []byte) error {
 	return d.write(ctx, func(tx *txn) error {
-		return tx.exec(`INSERT INTO webhook_states (webhook_id, name, run_id, state) VALUES (?, ?, nullif(?, ''), ?)
-			ON CONFLICT (webhook_id, name) DO UPDATE SET state = excluded.state`, key.WebhookID, digest(key.Name), key.RunID, string(state))
+		return tx.exec(`INSERT INTO webhook_states (name, webhook_id, run_id, state) VALUES (?, nullif(?, ''), nullif(?, ''), ?)
+			ON CONFLICT (name) DO UPDATE SET run_id = excluded.run_id, state = excluded.state`,
+			digest(key.Name), key.WebhookID, key.RunID, string(state))
 	})
 }

@@ -39,6 +39,8 @@ type Outbox struct {
 	log       *slog.Logger
 	metrics   metrics
 	timing    timing
+	// sharedTickets keeps webhooks that share a ticket from working on it at once.
+	sharedTickets namedLocks
 }
 
 // New makes the Outbox of a store.

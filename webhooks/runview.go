@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/playhook/playhook/db"
 	"github.com/playhook/playhook/webhooks/internal/format"
@@ -79,13 +81,21 @@ func formatEvent(event db.Event) format.Event {
 	return format.Event{ID: event.ID, Type: event.Type, Body: event.JSON}
 }
 
+// sharesTickets tells a tracker that is subscribed to for one run alone, as a template's own is anew for
+// each launch. All of those with the same address and options keep the same tickets.
+func (e *endpoint) sharesTickets() bool { return e.webhook.RunID != "" && e.traits.TicketKey != nil }
+
 // stateKey includes the receiver's address, so that a ticket's number is never used on another tracker.
 func (a *attempt) stateKey() db.WebhookStateKey {
 	e := a.endpoint
-	key := db.WebhookStateKey{WebhookID: e.webhook.ID, Name: e.Format + " " + shownURL(e.URL, false) + " " + a.lane}
-	if e.traits.TicketKey == nil {
+	key, owner := db.WebhookStateKey{WebhookID: e.webhook.ID}, e.webhook.ID
+	if e.sharesTickets() {
+		key.WebhookID, owner = "", string(e.Options)
+	}
+	if e.traits.TicketKey == nil || strings.HasPrefix(a.lane, format.RunKeyPrefix) {
 		key.RunID = a.runID
 	}
+	key.Name = fmt.Sprintf("%q", []string{owner, e.Format, shownURL(e.URL, false), a.lane})
 	return key
 }
 

@@ -213,3 +213,22 @@ func TestOutputCannotLeaveItsBlockInATicket(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsOwnTrackersShareTheirTickets(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		tt := newTrackerTest(t, "github", url)
+		check(t, tt.Delete(t.Context(), tt.hookID))
+		launch := func() *testRun {
+			own := must(tt.Prepare(Request{URL: tt.sink.url + "/repos/ops/fleet", Format: "github"}))
+			return tt.begin(db.NewRun{Template: "deploy"}, db.WithWebhooks(own))
+		}
+		tt.stop()
+		for range 3 {
+			launch().fail("locked", "h1")
+		}
+		tt.restart()
+		tt.expect("open+2")
+		launch().succeed("h1")
+		tt.expect("closed+2")
+	})
+}

@@ -135,6 +135,13 @@ func (a *attempt) deliver(ctx context.Context, events []db.Event) (err error) {
 			err = &format.Failure{Reason: fmt.Sprint("internal error: ", cause)}
 		}
 	}()
+	if a.endpoint.sharesTickets() {
+		release, err := a.outbox.sharedTickets.lock(ctx, a.stateKey().Name)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	for _, event := range events {
 		a.events = append(a.events, formatEvent(event))
 	}

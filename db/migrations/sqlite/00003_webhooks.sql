@@ -46,12 +46,13 @@ CREATE INDEX deliveries_to_replay ON deliveries (replayed_at) WHERE replayed_at 
 
 -- What a format remembers: a tracker's ticket for each key, a chat's message for each run.
 CREATE TABLE webhook_states (
-    webhook_id TEXT NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
-    name       TEXT NOT NULL,
+    name       TEXT PRIMARY KEY,
+    -- The row goes with either of these.
+    webhook_id TEXT REFERENCES webhooks (id) ON DELETE CASCADE,
     run_id     TEXT REFERENCES runs (id) ON DELETE CASCADE,
-    state      TEXT NOT NULL,
-    PRIMARY KEY (webhook_id, name)
+    state      TEXT NOT NULL
 );
+CREATE INDEX webhook_states_by_webhook ON webhook_states (webhook_id);
 CREATE INDEX webhook_states_by_run ON webhook_states (run_id);
 
 CREATE TABLE schedules (

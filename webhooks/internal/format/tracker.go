@@ -15,6 +15,9 @@ import (
 // ticketLabel is the label that names an existing ticket.
 const ticketLabel = "ticket"
 
+// RunKeyPrefix starts the ticket key of a run that shares it only with its retries.
+const RunKeyPrefix = "run:"
+
 // trackerAPI is one tracker's calls. A ticket is named by whatever its API needs to address it.
 type trackerAPI interface {
 	// check makes a request that needs the subscription's credentials and changes nothing.
@@ -78,20 +81,20 @@ type tracker struct {
 
 func (t tracker) Traits() Traits {
 	return Traits{Events: []string{"run.settled"}, Pace: t.pace, SecretOptions: t.secretOptions, TicketKey: func(run Run) string {
-		kind, key := t.key(run)
-		return kind + ":" + key
+		prefix, key := t.key(run)
+		return prefix + key
 	}}
 }
 
 // key falls back on the run itself, so that a failure is never dropped and its retry closes the ticket.
-func (t tracker) key(run Run) (kind, key string) {
+func (t tracker) key(run Run) (prefix, key string) {
 	if key := run.Labels[t.Key]; t.Key != "" && key != "" {
-		return "key", key
+		return "key:", key
 	}
 	if run.Template != "" {
-		return "key", run.Template
+		return "key:", run.Template
 	}
-	return "run", run.FirstTry
+	return RunKeyPrefix, run.FirstTry
 }
 
 func (t tracker) Test(ctx context.Context, d *Delivery) error { return t.api.check(ctx, d) }
