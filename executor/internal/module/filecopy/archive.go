@@ -22,9 +22,12 @@ type comparison struct {
 
 func (u *unpacker) usesGNUTar() bool { return u.handler != zipHandler && u.tools["gnu_tar"] != "" }
 
-// tar is a call of tar with the task's options. It works out the compression by itself.
+// compressionFlags are for a tar that may not work out the compression by itself, as GNU's does.
+var compressionFlags = map[string]string{"TgzArchive": "z", "TarBzipArchive": "j", "TarXzArchive": "J"}
+
+// tar is a call of tar with the task's options.
 func (u *unpacker) tar(action, dir string, excluded []string) []string {
-	argv := []string{"tar", action}
+	argv := []string{"tar", action + compressionFlags[u.handler]}
 	if u.usesGNUTar() {
 		// Otherwise a colon in the path would name another machine.
 		argv = []string{u.tools["gnu_tar"], action, "--force-local", "--show-transformed-names"}
@@ -58,8 +61,9 @@ func (u *unpacker) extraction(dir string, spared []string) []string {
 }
 
 func (u *unpacker) unreadable(out host.Output) error {
+	complaint, _, _ := strings.Cut(strings.TrimSpace(string(out.Stderr)), "\nBusyBox v")
 	return module.Failf("Failed to find handler for \"%s\". Make sure the required command to extract the file is installed.\n%s",
-		u.args.String("src"), strings.TrimSpace(string(out.Stderr)))
+		u.args.String("src"), complaint)
 }
 
 var (
@@ -95,7 +99,8 @@ func (u *unpacker) compareByTar(ctx context.Context) (comparison, error) {
 		return c, u.unreadable(out)
 	}
 	for line := range strings.SplitSeq(report, "\n") {
-		if m := tarDifference.FindStringSubmatch(line); m != nil && u.matters(m[1]) {
+		// A folder that --strip-components takes away is reported without a name.
+		if m := tarDifference.FindStringSubmatch(line); m != nil && u.matters(m[1]) && !strings.Contains(line, "tar: : ") {
 			c.differences = append(c.differences, line)
 		}
 	}

@@ -1,6 +1,7 @@
 package filecopy
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
 	"github.com/playhook/playhook/internal/value"
 )
@@ -54,10 +56,8 @@ type unpacker struct {
 
 func planUnarchive(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
-	for _, pair := range [][2]string{{"copy", "remote_src"}, {"include", "exclude"}} {
-		if args.Given(pair[0]) && args.Given(pair[1]) {
-			return module.Plan{}, module.Failf("parameters are mutually exclusive: %s|%s", pair[0], pair[1])
-		}
+	if err := cmp.Or(hostscript.Exclusive(args, "copy", "remote_src"), hostscript.Exclusive(args, "include", "exclude")); err != nil {
+		return module.Plan{}, err
 	}
 	u := &unpacker{call: call, args: args}
 	defer u.cleanUp(ctx)

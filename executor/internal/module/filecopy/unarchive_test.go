@@ -13,6 +13,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module/moduletest"
 	"github.com/playhook/playhook/internal/value"
 )
@@ -37,6 +38,13 @@ func TestUnarchive(t *testing.T) {
 	moduletest.Each(t, func(t *testing.T, h *moduletest.Harness) {
 		for name, data := range archives(t) {
 			h.WriteRunFile("files/"+name, data)
+			out, err := h.Host.Run(t.Context(), host.Command{Script: "tar --help 2>&1 | grep -e --exclude"})
+			must(t, err)
+			if out.ExitCode != 0 && name != "tool.zip" {
+				// Some builds of BusyBox cannot leave a member out.
+				converge(t, h, unarchive, "src", name, "dest", "~")
+				continue
+			}
 			h.Write("a:"+name, data)
 			dest := "to " + name
 			h.Expect(h.Run(unarchive, "src", name, "dest", dest), "failed", true)

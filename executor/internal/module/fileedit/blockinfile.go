@@ -8,6 +8,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
 	"github.com/playhook/playhook/internal/pyre"
 	"github.com/playhook/playhook/internal/value"
@@ -31,7 +32,7 @@ var blockInFile = &module.Module{
 
 func planBlock(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
-	if err := exclusive(args, [2]string{"insertbefore", "insertafter"}); err != nil {
+	if err := hostscript.Exclusive(args, "insertbefore", "insertafter"); err != nil {
 		return module.Plan{}, err
 	}
 	d, err := open(ctx, call)

@@ -86,15 +86,6 @@ func unchanged(message string, fields ...value.Value) (module.Plan, error) {
 	return module.Done(value.NewDict("changed", false, "msg", message).With(fields...))
 }
 
-func exclusive(args module.Args, pairs ...[2]string) error {
-	for _, pair := range pairs {
-		if args.Given(pair[0]) && args.Given(pair[1]) {
-			return module.Failf("parameters are mutually exclusive: %s|%s", pair[0], pair[1])
-		}
-	}
-	return nil
-}
-
 // splitLines keeps each line's end.
 func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
 	"github.com/playhook/playhook/internal/value"
 )
@@ -34,7 +35,7 @@ var iniFile = &module.Module{
 
 func planINI(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
-	if err := exclusive(args, [2]string{"value", "values"}); err != nil {
+	if err := hostscript.Exclusive(args, "value", "values"); err != nil {
 		return module.Plan{}, err
 	}
 	edit := iniEditOf(args)

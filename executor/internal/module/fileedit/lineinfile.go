@@ -1,6 +1,7 @@
 package fileedit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/hostscript"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
 	"github.com/playhook/playhook/internal/pyre"
 	"github.com/playhook/playhook/internal/value"
@@ -80,7 +82,8 @@ func checkLineArgs(call *module.Call) error {
 	if args.At("search_string") == "" {
 		call.Task.Warn("The search string is an empty string, which will match every line in the file.")
 	}
-	err := exclusive(args, [2]string{"insertbefore", "insertafter"}, [2]string{"regexp", "search_string"}, [2]string{"backrefs", "search_string"})
+	err := cmp.Or(hostscript.Exclusive(args, "insertbefore", "insertafter"), hostscript.Exclusive(args, "regexp", "search_string"),
+		hostscript.Exclusive(args, "backrefs", "search_string"))
 	switch present := args.String("state") == "present"; {
 	case err != nil:
 		return err

@@ -59,6 +59,10 @@ var (
 func Expanding(path string) string {
 	word := leadingTilde.FindString(path)
 	rest := path[len(word):]
+	if user := strings.TrimSuffix(word, "/"); len(user) > 1 {
+		// BusyBox drops the rest of the word if there is no such user.
+		word, rest = `"$(printf %s `+user+`)"`, path[len(user):]
+	}
 	for {
 		at := variable.FindStringIndex(rest)
 		if at == nil {

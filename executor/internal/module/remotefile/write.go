@@ -3,7 +3,7 @@ package remotefile
 import (
 	"fmt"
 	"io"
-	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -42,16 +42,16 @@ func (w Write) Text(content string) Write {
 	return w
 }
 
+var extension = regexp.MustCompile(`\.\w{1,16}$`)
+
 // Write adds a Write. In check mode a new file may have an owner that an earlier task would have made.
 func (c *Change) Write(call *module.Call, w Write) error {
 	if w.Wanted.Unknown != nil && (!call.Check || w.Old != nil) {
 		return w.Wanted.Unknown
 	}
 	// Some validators go by the extension.
-	_, name := Split(w.Path)
-	name = ".source" + path.Ext(name[max(0, len(name)-32):])
-	staged := host.Quote(name)
-	validation, err := validation(w.Validate, `"$staging"/`+staged)
+	staged := ".source" + extension.FindString(w.Path)
+	validation, err := validation(w.Validate, staged)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (c *Change) Write(call *module.Call, w Write) error {
 	if w.Content != nil {
 		c.Script(fmt.Sprint("check_size ", staged, " ", w.Size))
 	}
-	c.Set(delta, name)
+	c.Set(delta, staged)
 	c.steps.WriteString(validation)
 	if w.Backup && w.Old != nil {
 		c.Script(`[ ! -e "$dest" ] || back_up "$dest"`)
@@ -102,7 +102,7 @@ func (c *Change) filling(w Write) (string, error) {
 	return `cat "$playhook_tmp/` + name + `"`, err
 }
 
-// validation is the step that runs a validate parameter on a file, given as a word of the script.
+// validation is the step that runs a validate parameter on a staged file.
 func validation(line, file string) (string, error) {
 	if line == "" {
 		return "", nil
@@ -116,7 +116,7 @@ func validation(line, file string) (string, error) {
 		return "", module.Failf("validate cannot be split into words (%v): %s", err, line)
 	}
 	for i, word := range words {
-		words[i] = strings.ReplaceAll(Expanding(word), "\x00", "'"+file+"'")
+		words[i] = strings.ReplaceAll(Expanding(word), "\x00", `'"$candidate"'`)
 	}
-	return "validate " + strings.Join(words, " ") + "\n", nil
+	return "prepare_validation " + file + "\nvalidate " + strings.Join(words, " ") + "\n", nil
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2034,SC2154
 staging=
 trap '[ -z "$staging" ] || rm -rf "$staging"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
@@ -66,8 +66,13 @@ label() {
   [ ! -e /sys/fs/selinux/enforce ] || restorecon "$dest" 2>/dev/null || true
 }
 
+# Validators often put the file's path into shell text. If it would need quotes there, they run beside the file.
+prepare_validation() {
+  case $staging in *[!A-Za-z0-9_./-]*) workdir=$staging candidate=./$1 ;; *) workdir=$origin candidate=$staging/$1 ;; esac
+}
+
 validate() {
-  said=$(cd "$origin" && "$@" 2>"$staging/complaint" </dev/null) && return
+  said=$(cd "$workdir" && "$@" 2>"$staging/complaint" </dev/null) && return
   report exit_status "$?"
   report stdout "$said"
   cat "$staging/complaint" >&2
@@ -96,7 +101,7 @@ put() {
     try "Unable to replace $dest" mv -f "$1" "$dest"
   elif [ "$parent" != "${dest%/*}" ] || ! mv -f "$1" "$dest" 2>/dev/null; then
     cat "$1" >"$dest" || exit
-    # shellcheck disable=SC2034 # the caller then sets the attributes again
+    # The caller then sets the attributes again.
     in_place=1
   fi
 }
