@@ -12,6 +12,9 @@ import (
 	"github.com/playhook/playhook/executor/internal/module/action"
 	"github.com/playhook/playhook/executor/internal/module/command"
 	"github.com/playhook/playhook/executor/internal/module/facts"
+	"github.com/playhook/playhook/executor/internal/module/file"
+	"github.com/playhook/playhook/executor/internal/module/filecopy"
+	"github.com/playhook/playhook/executor/internal/module/fileedit"
 	"github.com/playhook/playhook/executor/internal/module/git"
 	"github.com/playhook/playhook/executor/internal/module/library"
 	"github.com/playhook/playhook/executor/internal/module/service"
@@ -28,6 +31,9 @@ var Native = sync.OnceValue(func() []*module.Module {
 		account.Modules(),
 		command.Modules(),
 		facts.Modules(),
+		file.Modules(),
+		filecopy.Modules(),
+		fileedit.Modules(),
 		software.Modules(),
 		wait.Modules(),
 		web.Modules(),
