@@ -32,7 +32,7 @@ ph_drop_attachments() { [ ! "$ph_tmp" ] || [ "$ph_keep" ] || rm -rf "$ph_tmp"; }
 # A sleep that somebody kills is no timeout.
 ph_timer() {
   exec </dev/null
-  trap 'kill $!; exit' TERM
+  trap 'kill -KILL $!; exit' TERM
   ph_left=$ph_timeout
   while [ "$ph_left" -gt 0 ]; do
     sleep "$ph_left" &

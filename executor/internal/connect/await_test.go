@@ -1,0 +1,90 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/playhook/playhook/executor/internal/host"
+	"github.com/playhook/playhook/internal/sshtest"
+)
+
+func (l *lab) launch(h host.Host, n int) host.JobRef {
+	l.Helper()
+	ref := host.JobRef{JID: fmt.Sprint("j", n), Dir: "~/.ansible_async"}
+	script := fmt.Sprint("until [ -e go ]; do sleep 0.3; done; exit ", n)
+	if _, err := h.Launch(l.Context(), host.Job{Ref: ref, Command: host.Command{Script: script}, Timeout: 2 * time.Minute}); err != nil {
+		l.Fatal(err)
+	}
+	return ref
+}
+
+func TestJobsShareAWatcherThatOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, sshtest.Options{})
+	h := l.open()
+	var refs []host.JobRef
+	for n := range 8 {
+		refs = append(refs, l.launch(h, n))
+	}
+	sessions := l.server.Sessions.Load()
+	var seen, ended sync.WaitGroup
+	for n, ref := range refs {
+		seen.Add(1)
+		ended.Go(func() {
+			status, err := l.pool.AwaitJob(t.Context(), l.target, l.access, ref, time.Now().Add(time.Hour), sync.OnceFunc(seen.Done))
+			if err != nil || status.State != host.JobExited || status.Output.ExitCode != n {
+				t.Errorf("job %d gave %+v, %v", n, status, err)
+			}
+		})
+	}
+	seen.Wait()
+	if opened := l.server.Sessions.Load() - sessions; opened != 2 {
+		t.Errorf("watching took %d sessions", opened)
+	}
+	connections := l.server.Connections.Load()
+	l.server.SetDown(true)
+	write(t, l.server.Home+"/go", "")
+	for l.server.Connections.Load() < connections+2 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	l.server.SetDown(false)
+	ended.Wait()
+	if len(l.pool.watches) > 0 {
+		t.Error("the watcher is still there")
+	}
+}
+
+func TestAwaitJobEndsWithItsContext(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, sshtest.Options{})
+	ref := l.launch(l.open(), 0)
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := l.pool.AwaitJob(ctx, l.target, l.access, ref, time.Now(), cancel); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	// A deadline that has long passed is no reason not to ask.
+	write(t, l.server.Home+"/go", "")
+	if status, err := l.pool.AwaitJob(t.Context(), l.target, l.access, ref, time.Unix(0, 0), nil); status.State != host.JobExited {
+		t.Errorf("got %+v, %v", status, err)
+	}
+}
+
+func TestLostJobs(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, sshtest.Options{})
+	expectLost := func(why string) {
+		t.Helper()
+		status, err := l.pool.AwaitJob(t.Context(), l.target, l.access, host.JobRef{JID: "j1", Dir: l.server.Home}, time.Now(), nil)
+		if err != nil || status.State != host.JobLost || !strings.Contains(status.WhyLost, why) {
+			t.Errorf("got %+v, %v", status, err)
+		}
+	}
+	expectLost("no record")
+	l.server.SetDown(true)
+	expectLost("stayed away")
+}
