@@ -73,7 +73,7 @@ func (h *Host) become(ctx context.Context, withTerminal bool) (_ *shell, err err
 	// Commands can then open /dev/stdout and its kin, though the pipes are the login user's.
 	share := ""
 	if change.User != "root" {
-		share = "chmod a+rw /proc/$$/fd/0 /proc/$$/fd/1 /proc/$$/fd/2 2>&-; "
+		share = "chmod a+rw /proc/self/fd/0 /proc/self/fd/1 /proc/self/fd/3 3>&2 2>/dev/null; "
 	}
 	begin, command := "echo "+change.word("begin")+" >&2; ", change.command(h.config.Shell)
 	if !withTerminal {
@@ -92,11 +92,11 @@ func (h *Host) become(ctx context.Context, withTerminal bool) (_ *shell, err err
 // lendStreams runs command in the terminal's session, but on the streams of s: a terminal would mix and alter them.
 // The shell of s only waits, since its session lasts no longer than it does.
 func (s *shell) lendStreams(ctx context.Context, prepare, command string) error {
-	terminalPID, err := s.terminal.askPID(ctx, "")
+	terminalPID, err := s.terminal.askPID(ctx, "", "")
 	if err != nil {
 		return err
 	}
-	pid, err := s.askPID(ctx, fmt.Sprintf("%swhile kill -0 %d; do sleep 5; done <&- >&- 2>&- & wait; exit", prepare, terminalPID))
+	pid, err := s.askPID(ctx, prepare, fmt.Sprintf("(exec <&- >&- 2>&-; while kill -0 %d; do sleep 5; done) & wait; exit", terminalPID))
 	if err != nil {
 		return err
 	}
@@ -104,9 +104,9 @@ func (s *shell) lendStreams(ctx context.Context, prepare, command string) error 
 	return nil
 }
 
-// askPID has a shell that has no functions yet say its process ID, and go on with then.
-func (s *shell) askPID(ctx context.Context, then string) (int, error) {
-	s.send(`{ printf '\036%s%s\n' ` + s.nonce + " $$; " + then + "\n}\n")
+// askPID has a shell that has no functions yet say its process ID, between two other commands.
+func (s *shell) askPID(ctx context.Context, before, after string) (int, error) {
+	s.send("{ " + before + `printf '\036%s%s\n' ` + s.nonce + " $$; " + after + "\n}\n")
 	r := s.newReply(io.Discard, io.Discard)
 	r[transport.Stderr].done = true
 	trailer, err := s.await(ctx, r, nil)

@@ -102,7 +102,7 @@ func (h *Host) withJobInput(ctx context.Context, cmd host.Command, body string, 
 	}
 	if cmd.StdinSize <= maxInline {
 		input, err := io.ReadAll(&sizedReader{cmd.Stdin, cmd.StdinSize})
-		return printBytes(input) + " 2>/dev/null | (" + body + ")\n", tmp, err
+		return printScript + printBytes(input) + " 2>/dev/null | (" + body + ")\n", tmp, err
 	}
 	if tmp == nil {
 		tmp = newTmpFolder(false)

@@ -55,7 +55,7 @@ func await(t *testing.T, h *posix.Host, ref host.JobRef, want host.JobState) hos
 
 func TestAJobRunsOnceAndLeavesNothing(t *testing.T) {
 	each(t, func(t *testing.T, m *hosttest.Machine, h *posix.Host) {
-		j := job(untilGo + `echo x >>count; cat - "$playhook_tmp/note"; printf '"%s\\\t\nb' "$WORD" >&2; umask >umask; exit 3`)
+		j := job(untilGo + `echo x >>count; cat - "$playhook_tmp/note"; printf '"%s\\\t\n' "$WORD" >&2; printf b >/dev/stderr; umask >umask; exit 3`)
 		j.Command.Env, j.Command.Attachments = []string{"WORD=it's"}, []host.Attachment{{Name: "note", Data: []byte("\xff")}}
 		launch := func() host.Launched {
 			j.Command.Stdin, j.Command.StdinSize = strings.NewReader("in\x00"), 3
@@ -110,7 +110,7 @@ func TestEachWayToBeKilled(t *testing.T) {
 				case host.JobLost:
 					must(0, syscall.Kill(launched.SupervisorPID, syscall.SIGKILL))(t)
 				}
-				if status := await(t, h, ref, state); string(status.Output.Stdout) != "begun\n" {
+				if status := await(t, h, ref, state); state != host.JobLost && string(status.Output.Stdout) != "begun\n" {
 					t.Errorf("got %+v", status)
 				}
 				eventually(t, "the job's children die", func() bool { return !alive(orphan) })
@@ -207,6 +207,17 @@ func TestJobOutputIsLive(t *testing.T) {
 		must(0, h.JobOutput(t.Context(), ref, false, &whole))(t)
 		if string(followed.text) != "onetwo\n" || whole.String() != "onetwo\n" {
 			t.Errorf("followed %q, then read %q", followed.text, &whole)
+		}
+	})
+}
+
+func TestAJobEndsThoughItsDaemonLivesOn(t *testing.T) {
+	each(t, func(t *testing.T, m *hosttest.Machine, h *posix.Host) {
+		must(h.Launch(t.Context(), job("sleep 600 & echo $! >daemon; echo started")))(t)
+		daemon := pidIn(t, m, "daemon")
+		defer func() { _ = syscall.Kill(daemon, syscall.SIGKILL) }()
+		if status := await(t, h, ref, host.JobExited); string(status.Output.Stdout) != "started\n" || !alive(daemon) {
+			t.Errorf("got %+v, and the daemon is alive: %v", status, alive(daemon))
 		}
 	})
 }

@@ -88,9 +88,9 @@ func commandBody(cmd host.Command) (string, error) {
 	return body.String(), nil
 }
 
-// printBytes is a built-in command that prints data, so that data is in no process's arguments.
+// printBytes is a command that prints data. It needs printScript.
 func printBytes(data []byte) string {
-	text := append(make([]byte, 0, len(data)+len(data)/8+16), "printf %b '"...)
+	text := append(make([]byte, 0, len(data)+len(data)/8+16), "ph_print '"...)
 	for _, b := range data {
 		if b >= ' ' && b <= '~' && b != '\\' && b != '\'' || b == '\n' {
 			text = append(text, b)

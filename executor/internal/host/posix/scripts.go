@@ -9,7 +9,8 @@ import (
 var scriptFiles embed.FS
 
 var (
-	shellScript = loadScript("shell.sh")
+	printScript = loadScript("print.sh")
+	shellScript = printScript + loadScript("shell.sh")
 	tmpScript   = loadScript("tmp.sh")
 	killScript  = loadScript("kill.sh")
 

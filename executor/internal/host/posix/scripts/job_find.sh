@@ -6,7 +6,7 @@
 #   control         a FIFO on which the supervisor's guard takes orders
 #   info            "VERSION SUPERVISOR TIMEOUT START MEMO", once the job is launched
 #   end             "STATE STATUS TIME", once it has ended
-#   stdout, stderr  its output
+#   stdout, stderr  its output, which comes through stdout.pipe and stderr.pipe
 #   tmp             the path of its attachments, unless they are to be kept
 #   cancel          it is to be killed, or not to start
 #   collected       its end has been read for reporting

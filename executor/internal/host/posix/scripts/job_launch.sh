@@ -12,7 +12,7 @@ ph_detach() {
 }
 
 ph_start_supervisor() {
-  ph_attach && mkfifo "$ph_job/alive" "$ph_job/control" || return
+  ph_attach && mkfifo "$ph_job/alive" "$ph_job/control" "$ph_job/stdout.pipe" "$ph_job/stderr.pipe" || return
   [ "$ph_keep" ] || printf '%s\n' "$playhook_tmp" >"$ph_job/tmp" || return
   ph_print_command | {
     ph_print_supervisor | (ph_detach "$ph_shell" -s "$ph_job" "$ph_results" "$playhook_tmp" "$ph_keep" "$ph_timeout" "$ph_shell" "$ph_umask")

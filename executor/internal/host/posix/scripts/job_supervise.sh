@@ -67,9 +67,31 @@ ph_guard() {
 
 ph_run_command() {
   umask "$ph_umask"
-  exec <&6 >>"$ph_job/stdout" 2>>"$ph_job/stderr" 6<&- 8>&-
-  if command -v setsid >/dev/null; then exec setsid "$ph_shell" -s "$ph_tmp"; fi
-  exec "$ph_shell" -s "$ph_tmp"
+  exec <&6 >"$ph_job/stdout.pipe" 2>"$ph_job/stderr.pipe" 6<&- 8>&-
+  set -- "$ph_shell" -s "$ph_tmp"
+  if command -v setsid >/dev/null; then set -- setsid "$@"; fi
+  # A ksh passes on only the descriptors that are named.
+  exec "$@" 7>&7
+}
+
+# The command writes to pipes, since `>/dev/stderr` would empty a file. Unlike cat, tee carries on when the disk is full.
+ph_relay() {
+  exec 6<&- 7>&- 8>&- 9<&-
+  exec tee -a "$ph_job/$1" <"$ph_job/$1.pipe"
+}
+
+ph_ring_in_a_second() {
+  exec 6<&- 7>&- 8>&-
+  sleep 1
+  kill -ALRM $$
+}
+
+# ph_await_relays waits for the last output, but only briefly if a daemon has kept the pipes.
+ph_await_relays() {
+  trap : ALRM
+  ph_ring_in_a_second &
+  wait "$ph_stdout_relay" "$ph_stderr_relay"
+  kill -KILL $!
 }
 
 # shellcheck disable=SC2094
@@ -83,6 +105,10 @@ exec >/dev/null 2>&1
 
 ph_state=canceled ph_status=-15
 if [ ! -e "$ph_job/cancel" ]; then
+  ph_relay stdout &
+  ph_stdout_relay=$!
+  ph_relay stderr &
+  ph_stderr_relay=$!
   ph_guard &
   exec 9<&- 2>"$ph_job/remarks"
   (ph_run_command)
@@ -92,6 +118,7 @@ if [ ! -e "$ph_job/cancel" ]; then
   echo "done" >&7
   wait $!
   case $? in 10) ph_state=timeout ;; 11) ;; *) ph_state=exited ;; esac
+  ph_await_relays
 fi
 ph_end=$(date +%s.%N)
 ph_drop_attachments
