@@ -18,6 +18,8 @@ type comparison struct {
 	members []string
 	// differences has a line for each that dest lacks or has otherwise, and newer has those that keep_newer spares.
 	differences, newer []string
+	// modes restores those of files that exist, which BusyBox's unzip leaves alone.
+	modes remotefile.Change
 }
 
 func (u *unpacker) usesGNUTar() bool { return u.handler != zipHandler && u.tools["gnu_tar"] != "" }
@@ -80,16 +82,16 @@ func unescapeTar(name string) string {
 }
 
 // compareByTar lets GNU tar compare, which writes nothing.
-func (u *unpacker) compareByTar(ctx context.Context) (comparison, error) {
+func (u *unpacker) compareByTar(ctx context.Context) (*comparison, error) {
 	call := func(action string) string {
 		return host.QuoteAll(u.tar(action, u.dest.Real, u.args.Strings("exclude"))...)
 	}
 	out, err := u.run(ctx, host.Command{Script: call("-t") + " || exit\nprintf '\\0'\n" + call("--diff") + " 2>&1"})
 	if err != nil {
-		return comparison{}, err
+		return nil, err
 	}
 	listing, report, listed := strings.Cut(string(out.Stdout), "\x00")
-	var c comparison
+	c := new(comparison)
 	for name := range strings.SplitSeq(listing, "\n") {
 		if name != "" {
 			c.members = append(c.members, unescapeTar(name))
@@ -125,42 +127,42 @@ func (u *unpacker) matters(difference string) bool {
 }
 
 // compareByTrial unpacks into the scratch folder and compares that, which any tar or unzip can do.
-func (u *unpacker) compareByTrial(ctx context.Context) (comparison, error) {
+func (u *unpacker) compareByTrial(ctx context.Context) (*comparison, error) {
 	script := u.makeScratch()
 	trial := u.scratch + "/trial"
 	out, err := u.run(ctx, host.Command{Script: script + "unset LC_ALL\nmkdir " + remotefile.Word(trial) + " && " + host.QuoteAll(u.extraction(trial, nil)...) + " >/dev/null"})
 	if err != nil {
-		return comparison{}, err
+		return nil, err
 	}
 	if out.ExitCode != 0 {
-		return comparison{}, u.unreadable(out)
+		return nil, u.unreadable(out)
 	}
 	var listing, looking remotefile.Probe
 	fresh := listing.List(remotefile.Word(trial), remotefile.Walk{})
 	if err := listing.Run(ctx, u.call.Host); err != nil {
-		return comparison{}, err
+		return nil, err
 	}
 	names, dest := fresh.Names(), remotefile.Word(u.dest.Real)
 	if len(names) == 0 && u.handler != zipHandler {
-		return comparison{}, u.unreadable(out)
+		return nil, u.unreadable(out)
 	}
 	there := looking.StatAll(dest, names)
 	freshSums, sums := looking.Sums(remotefile.Word(trial), "sha1", names), looking.Sums(dest, "sha1", names)
 	if err := looking.Run(ctx, u.call.Host); err != nil {
-		return comparison{}, err
+		return nil, err
 	}
 	freshTargets, err := linkTargets(ctx, u.call, trial, fresh)
 	if err != nil {
-		return comparison{}, err
+		return nil, err
 	}
 	targets, err := linkTargets(ctx, u.call, u.dest.Real, there)
-	var c comparison
+	c := new(comparison)
 	for _, name := range names {
 		same := freshSums[name] == sums[name]
 		if fresh[name].Is(remotefile.Symlink) {
 			same = freshTargets[name] == targets[name]
 		}
-		u.judge(&c, name, fresh[name], there[name], same)
+		u.judge(c, name, fresh[name], there[name], same)
 	}
 	return c, err
 }
@@ -185,6 +187,9 @@ func (u *unpacker) judge(c *comparison, name string, fresh, there *remotefile.St
 		difference = "Mode differs"
 	}
 	if difference != "" && u.matters(difference) {
+		if fresh.Is(remotefile.Regular) && there != nil && there.Perm != fresh.Perm {
+			c.modes.Set(remotefile.Delta{UID: remotefile.Keep, GID: remotefile.Keep, Perm: fresh.Perm}, remotefile.Join(u.dest.Real, name))
+		}
 		c.differences = append(c.differences, name+": "+difference)
 	}
 }

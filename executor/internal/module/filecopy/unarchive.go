@@ -237,6 +237,9 @@ func (u *unpacker) unpack(ctx context.Context) (module.Result, error) {
 		if err := u.extract(ctx, found.newer, result); err != nil {
 			return nil, err
 		}
+		if result, err = found.modes.Apply(ctx, u.call, result, ""); err != nil {
+			return nil, err
+		}
 	}
 	return u.setAttrs(ctx, found.members, result)
 }
