@@ -49,6 +49,8 @@ ph_is_alone() {
   ph_pid=$ph_newest
   ph_limit=$((ph_pid + 2000))
   ph_read_newest_pid && [ "$ph_newest" -gt "$ph_pid" ] || return
+  # A single new process was the command itself.
+  [ "$ph_newest" != $((ph_pid + 1)) ] || return 0
   while [ "$ph_pid" -lt "$ph_newest" ]; do
     [ "$ph_newest" -lt "$ph_limit" ] || return
     ph_pid=$((ph_pid + 1))
