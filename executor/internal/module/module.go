@@ -71,7 +71,11 @@ type Plan struct {
 type Call struct {
 	Args Args
 	// Host adds the task's environment to every command.
-	Host  host.Host
+	Host host.Host
+	// OnEngine means that Host is the machine that the engine runs on.
+	OnEngine bool
+	// Shell is what ansible_shell_executable or ansible.cfg chose; empty means the usual one.
+	Shell string
 	Check bool
 	Diff  bool
 	// Async means that Plan.Command will run as a job.

@@ -134,7 +134,7 @@ func (w *walker) account(f frame, t *playbook.Task, m *member, outcome *task.Out
 	case name == "meta":
 	case outcome.Status == task.Skipped:
 		counts.Skipped++
-	case outcome.Status == task.OK && (name == "include_tasks" || name == "include_role"):
+	case outcome.Status == task.OK && isInclude(t):
 		// Each file counts once it has been read.
 	default:
 		counts.OK++
@@ -147,6 +147,11 @@ func (w *walker) account(f frame, t *playbook.Task, m *member, outcome *task.Out
 	}
 }
 
+func isInclude(t *playbook.Task) bool {
+	name := playbook.Builtin(t.Action)
+	return name == "include_tasks" || name == "include_role"
+}
+
 func (w *walker) stop(f frame, t *playbook.Task, m *member, outcome *task.Outcome) {
 	switch {
 	case outcome.Status == task.Unreachable:
@@ -157,12 +162,17 @@ func (w *walker) stop(f frame, t *playbook.Task, m *member, outcome *task.Outcom
 		m.Counts.Failed++
 		w.remove(m)
 	case f.rescuable:
-		m.Counts.Rescued++
+		if isInclude(t) {
+			// Ansible counts an include that cannot be read as failed, though the rescue runs.
+			m.Counts.Failed++
+		} else {
+			m.Counts.Rescued++
+		}
 		m.failing = true
 		w.Vars.Set(m.Name, value.NewDict("ansible_failed_task", described(t), "ansible_failed_result", outcome.Result.Dict))
 	default:
 		m.Counts.Failed++
-		m.failing = true
+		m.failing, m.Failed, w.changed = true, true, true
 	}
 }
 

@@ -47,6 +47,8 @@ type member struct {
 	worked, finished map[string]bool
 	notified         []string
 	owed             map[*handler]bool
+	// flushed counts the handlers that a flush has passed. As in Ansible, the one after a failed flush goes on from there.
+	flushed int
 }
 
 func (r *Run) newBatch(ctx context.Context, place string, play *playbook.Play, plan *Plan, names []string) *batch {
@@ -65,7 +67,7 @@ func (b *batch) describeMembers() {
 	var inPlay, inBatch []string
 	gone := map[string]bool{}
 	for _, m := range b.members {
-		if gone[m.Name] = m.left; !m.left {
+		if gone[m.Name] = m.left || m.Out(); !gone[m.Name] {
 			inBatch = append(inBatch, m.Name)
 		}
 	}

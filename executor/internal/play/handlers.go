@@ -25,7 +25,8 @@ type handlerNames struct {
 	Topics []string `json:"topics,omitempty"`
 }
 
-// handlers are a play's handlers in the order in which they run. Of those that share a name, the last counts.
+// handlers are a play's handlers in the order in which they run. Of those that share a name,
+// the last list has the one that counts, and within a list it is the first.
 type handlers struct {
 	all     []*handler
 	byName  map[string]*handler
@@ -35,6 +36,9 @@ type handlers struct {
 func (hs *handlers) add(h *handler) {
 	if hs.all == nil {
 		hs.byName, hs.byTopic = map[string]*handler{}, map[string][]*handler{}
+	}
+	if twin := hs.byName[h.Name]; twin != nil && twin.task.Level.Parent == h.task.Level.Parent {
+		return
 	}
 	hs.all = append(hs.all, h)
 	if h.Name != "" {
@@ -108,7 +112,10 @@ func (w *walker) flush(ctx context.Context, f frame, members []*member) error {
 		h, at := w.handlers.all[i], f.at(w.handlers.all[i].id)
 		var owed []*member
 		for _, m := range members {
-			if m.goesOn() && w.settle(m, h) {
+			if !m.goesOn() || i < m.flushed {
+				continue
+			}
+			if m.flushed++; w.settle(m, h) {
 				owed = append(owed, m)
 				w.announce(at.place+"/notified|"+m.Name, "handler.notified", w.notified(m, h)...)
 			}
@@ -116,6 +123,9 @@ func (w *walker) flush(ctx context.Context, f frame, members []*member) error {
 		if err := w.task(ctx, at, h.task, owed); err != nil {
 			return err
 		}
+	}
+	for _, m := range those(members, (*member).goesOn) {
+		m.flushed = 0
 	}
 	return nil
 }

@@ -171,7 +171,7 @@ func (a *attempt) planWith(ctx context.Context, use *use, m *module.Module) (mod
 	}
 	call := &module.Call{Args: args, Check: a.check, Diff: a.diff, Async: a.async > 0, NoLog: a.noLog(ctx), Task: services{a}}
 	if !m.Local {
-		call.Host = use.host
+		call.Host, call.OnEngine, call.Shell = use.host, use.host.target.Local, use.host.target.Shell
 	}
 	a.mu.Lock()
 	a.converges = m.Converges

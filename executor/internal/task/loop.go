@@ -62,21 +62,20 @@ func (c loopControl) vars(items []value.Value, i int) *value.Dict {
 
 func (x *execution) loop(ctx context.Context) (*Outcome, error) {
 	control, err := x.loopControl(ctx)
-	var items []value.Value
-	if err == nil {
-		items, err = x.recordedItems(ctx)
-	}
 	if err != nil {
 		return x.withoutItems(ctx, err)
 	}
-	authored := x.authoredItems()
+	items, authored, err := x.recordedItems(ctx)
+	if err != nil {
+		return x.withoutItems(ctx, err)
+	}
 	eval := x.eval
 	var outcomes []*Outcome
 	for i := range items {
 		it := &item{execution: x, part: "/i" + strconv.Itoa(i), index: i, loopVars: control.vars(items, i)}
 		it.scopeVars = it.loopVars
-		if text, ok := items[i].(string); ok && authored[text] != nil {
-			it.scopeVars = it.loopVars.Copy().With(control.variable, authored[text])
+		if text, ok := items[i].(string); ok && authored.Has(text) {
+			it.scopeVars = it.loopVars.Copy().With(control.variable, authored.At(text))
 		}
 		it.eval = eval.With(it.scopeVars)
 		outcome, err := journal.Recall[Outcome](x.Log, x.key(it.part))
@@ -149,39 +148,59 @@ func (x *execution) after(eval *render.Evaluator, outcome *Outcome) *render.Eval
 	return eval.In(scope)
 }
 
-func (x *execution) recordedItems(ctx context.Context) ([]value.Value, error) {
-	key := x.key("/items")
-	recorded, err := journal.Recall[value.Kept](x.Log, key)
+// recordedItems returns the loop's items, and the texts among them that an author spelt out,
+// so that `that: "{{ item }}"` may take those as expressions.
+func (x *execution) recordedItems(ctx context.Context) (items []value.Value, authored *value.Dict, err error) {
+	recorded, err := journal.Recall[value.Kept](x.Log, x.key("/items"))
+	if recorded == nil && err == nil {
+		recorded = &value.Kept{}
+		if recorded.Dict, err = x.items(ctx); err == nil {
+			x.record("/items", recorded, nil)
+		}
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if recorded != nil {
-		return playbook.Items(recorded.At("items")), nil
-	}
-	items, err := x.items(ctx)
-	if err == nil {
-		x.record("/items", value.Kept{Dict: value.NewDict("items", value.NewList(items...))}, nil)
-	}
-	return items, err
+	authored, _ = recorded.At("authored").(*value.Dict)
+	return playbook.Items(recorded.At("items")), authored, nil
 }
 
-func (x *execution) items(ctx context.Context) ([]value.Value, error) {
+func (x *execution) items(ctx context.Context) (*value.Dict, error) {
 	resolve := x.eval.Resolve
 	if strings.HasSuffix(x.Task.LoopLookup, "first_found") {
 		resolve = x.definedParts
 	}
-	terms, err := resolve(ctx, x.Task.Loop)
+	written, err := x.eval.ResolveShallow(ctx, x.Task.Loop)
+	if err != nil {
+		return nil, err
+	}
+	items, err := resolve(ctx, written)
 	if err != nil {
 		return nil, err
 	}
 	if x.Task.LoopLookup != "" {
-		return x.eval.Lookup(ctx, x.Task.LoopLookup, playbook.Items(terms))
+		found, err := x.eval.Lookup(ctx, x.Task.LoopLookup, playbook.Items(items))
+		if items = value.NewList(found...); err != nil {
+			return nil, err
+		}
 	}
-	list, ok := terms.(*value.List)
-	if !ok {
-		return nil, fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'. For a lookup, use query() or wantlist=true", value.TypeName(terms))
+	if _, ok := items.(*value.List); !ok {
+		return nil, fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'. For a lookup, use query() or wantlist=true", value.TypeName(items))
 	}
-	return list.Items, nil
+	return value.NewDict("items", items, "authored", authoredTexts(written)), nil
+}
+
+func authoredTexts(written value.Value) *value.Dict {
+	authored := value.NewDict()
+	for _, item := range playbook.Items(written) {
+		if scoped, ok := item.(jinja.Scoped); ok {
+			item = scoped.Value
+		}
+		if template, ok := item.(*value.Template); ok && playbook.IsConstant(template) {
+			authored.Set(template.Source, template)
+		}
+	}
+	return authored
 }
 
 // definedParts resolves v without the list items that name something undefined, as first_found wants.
@@ -214,17 +233,6 @@ func (x *execution) definedParts(ctx context.Context, v value.Value) (value.Valu
 	return x.eval.Resolve(ctx, v)
 }
 
-// authoredItems finds the texts that the loop spells out, so that `that: "{{ item }}"` may take them as expressions.
-func (x *execution) authoredItems() map[string]*value.Template {
-	authored := map[string]*value.Template{}
-	for _, item := range playbook.Items(x.Task.Loop) {
-		if template, ok := item.(*value.Template); ok && playbook.IsConstant(template) {
-			authored[template.Source] = template
-		}
-	}
-	return authored
-}
-
 // withoutItems ends a task whose loop cannot be evaluated. That is no failure if its condition would skip it anyway.
 func (x *execution) withoutItems(ctx context.Context, cause error) (*Outcome, error) {
 	if ctx.Err() != nil {
@@ -254,7 +262,7 @@ func summary(items []*Outcome) *Outcome {
 	case some(Failed):
 		result.With("failed", true, "skipped", false, "msg", "One or more items failed")
 	case some(OK):
-		result.With("failed", false, "skipped", false, "msg", "All items completed")
+		result.With("skipped", false, "msg", "All items completed")
 	default:
 		result.With("skipped", true, "msg", "All items skipped")
 	}

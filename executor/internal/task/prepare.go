@@ -29,6 +29,7 @@ func (a *attempt) prepare(ctx context.Context) (*use, error) {
 			return nil, err
 		}
 		name = value.Str(v)
+		a.action = name
 	}
 	use, err := a.locate(ctx, name)
 	if err != nil {
@@ -103,10 +104,10 @@ func (a *attempt) target(ctx context.Context) (connect.Target, error) {
 		eval = eval.In(scope.With(a.scopeVars))
 	}
 	return connect.ResolveTarget(a.workedOn(), func(name string) (value.Value, bool, error) {
-		if !eval.Scope.Sets(name) {
-			return nil, false, nil
+		if eval.Scope.Sets(name) {
+			return eval.Var(ctx, name)
 		}
-		return eval.Var(ctx, name)
+		return a.Config.Executable, name == "ansible_shell_executable" && a.Config.Executable != "/bin/sh", nil
 	}, d, a.Files.Gate)
 }
 

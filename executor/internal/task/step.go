@@ -37,7 +37,8 @@ type execution struct {
 	*Runtime
 	Step
 	eval  *render.Evaluator
-	title string
+	// title and action are as events show them.
+	title, action string
 	// secrets are the values of the module's secret parameters, masked in this step's events.
 	secrets []string
 
@@ -58,7 +59,7 @@ func (r *Runtime) Run(ctx context.Context, step Step) (*Outcome, error) {
 	if err := r.Stopped(ctx); err != nil {
 		return nil, err
 	}
-	x := &execution{Runtime: r, Step: step, title: step.Task.Title(step.Task.WrittenName())}
+	x := r.newExecution(step)
 	outcome, err := x.contained(ctx)
 	if err != nil {
 		return nil, err
@@ -73,8 +74,12 @@ func (r *Runtime) Fail(step Step, cause error) (*Outcome, error) {
 		return outcome, err
 	}
 	outcome := outcomeOf(failure(cause))
-	(&execution{Runtime: r, Step: step, title: step.Task.Title(step.Task.WrittenName())}).finish(outcome)
+	r.newExecution(step).finish(outcome)
 	return outcome, nil
+}
+
+func (r *Runtime) newExecution(step Step) *execution {
+	return &execution{Runtime: r, Step: step, title: step.Task.Title(step.Task.WrittenName()), action: step.Task.Action}
 }
 
 // contained turns a panic into this host's failure.
@@ -166,7 +171,7 @@ func (x *execution) addWarnings(result *value.Dict) {
 }
 
 func (x *execution) eventData(more *value.Dict) *value.Dict {
-	data := value.NewDict("host", x.Host, "play", x.PlayName, "task", x.title, "task_id", x.Place, "action", x.Task.Action,
+	data := value.NewDict("host", x.Host, "play", x.PlayName, "task", x.title, "task_id", x.Place, "action", x.action,
 		"file", x.Task.Pos.File, "line", x.Task.Pos.Line)
 	if x.Handler {
 		data.Set("handler", true)

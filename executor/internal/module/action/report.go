@@ -3,7 +3,7 @@ package action
 import (
 	"context"
 	"errors"
-	"fmt"
+	"regexp"
 
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/playbook"
@@ -32,14 +32,21 @@ var debug = local(module.Module{
 	return value.NewDict("msg", "Hello world!"), nil
 })
 
+// variablePath is all that a computed var may be: it can read a variable, and call nothing.
+var variablePath = regexp.MustCompile(`^[A-Za-z_]\w*(\.\w+|\[(-?\d+|\w+|'[^'\\{}]*'|"[^"\\{}]*")\])*$`)
+
 func debugVar(ctx context.Context, given value.Value, task Task) (module.Result, error) {
-	given, err := task.Evaluator().ResolveShallow(ctx, given)
-	if err != nil {
-		return nil, err
+	var err error
+	if !playbook.IsConstant(given) {
+		if given, err = task.Evaluator().Resolve(ctx, given); err != nil {
+			return nil, err
+		}
 	}
 	expression, authored := given.(*value.Template)
-	if !authored {
-		return nil, fmt.Errorf("'var' takes an expression that the playbook spells out, not a computed %s: use 'msg' to print a value", value.TypeName(given))
+	if name, _ := value.Text(given); !authored && variablePath.MatchString(name) {
+		expression = value.NewTemplate(name, task.Definition().Pos)
+	} else if !authored {
+		return nil, errors.New("a computed 'var' must be a variable's name: use 'msg' to print a value")
 	}
 	shown, err := task.Evaluator().Eval(ctx, expression)
 	if jinja.IsUndefined(err) {

@@ -86,7 +86,7 @@ func planShell(_ context.Context, call *module.Call) (module.Plan, error) {
 	if words := args.Strings("argv"); len(words) > 0 {
 		script, shown = host.QuoteAll(words...), value.Strings(words)
 	}
-	shell := cmp.Or(args.String("executable"), "/bin/sh")
+	shell := cmp.Or(args.String("executable"), call.Shell, "/bin/sh")
 	return plan(call, invocation{shown, []string{shell, "-c", script}, host.QuoteExpanding(shell) + " -c " + host.Quote(script)})
 }
 

@@ -28,7 +28,7 @@ type Harness struct {
 	Host host.Host
 	Task *Task
 
-	Check, Diff, Async, NoLog bool
+	Check, Diff, Async, NoLog, OnEngine bool
 	// Env is the task's environment, as NAME=value.
 	Env []string
 
@@ -92,7 +92,7 @@ func (h *Harness) call(m *module.Module, given *value.Dict) (module.Result, erro
 		return value.NewDict("changed", false, "skipped", true), nil
 	}
 	ctx, target := h.t.Context(), taskHost{h.Host, h}
-	call := &module.Call{Args: args, Host: target, Check: h.Check, Diff: h.Diff, Async: h.Async, NoLog: h.NoLog, Task: h.Task}
+	call := &module.Call{OnEngine: h.OnEngine, Args: args, Host: target, Check: h.Check, Diff: h.Diff, Async: h.Async, NoLog: h.NoLog, Task: h.Task}
 	if h.Plan, err = m.Plan(ctx, call); err != nil {
 		return nil, err
 	}

@@ -36,11 +36,7 @@ const bootID = `cat /proc/sys/kernel/random/boot_id 2>/dev/null || sysctl kern.b
 func planReboot(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
 	// Ansible refuses this too: the machine that goes down would be the one that waits.
-	connection, _, err := call.Task.Var(ctx, "ansible_connection")
-	if err != nil {
-		return module.Plan{}, err
-	}
-	if name := value.Str(connection); name == "local" || strings.HasSuffix(name, ".local") {
+	if call.OnEngine {
 		return module.Plan{}, module.Fail("Running reboot with local connection would reboot the control node.", "elapsed", 0, "rebooted", false)
 	}
 	if call.Check {

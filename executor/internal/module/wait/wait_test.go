@@ -157,6 +157,6 @@ func TestReboot(t *testing.T) {
 	if err := os.Remove(filepath.Join(h.Bin, "shutdown")); err != nil {
 		t.Fatal(err)
 	}
-	h.Task.Vars["ansible_connection"] = "local"
+	h.OnEngine = true
 	h.Expect(h.Run(rebootModule, args...), "failed", true, "msg", "Running reboot with local connection would reboot the control node.")
 }

@@ -1,0 +1,206 @@
+package executor_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/internal/memjournal"
+)
+
+// disk is what outlives a crash.
+type disk struct {
+	writes [][]executor.Entry
+}
+
+// process is a journal that dies at a given write. What it had only appended may be lost then.
+type process struct {
+	*memjournal.Journal
+	crash context.CancelCauseFunc
+	luck  *rand.Rand
+
+	mu        sync.Mutex
+	disk      *disk
+	left      int
+	committed int
+}
+
+var errCrashed = errors.New("crashed")
+
+func (p *process) write(entries []executor.Entry, commit bool) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.left < 0 {
+		return errCrashed
+	}
+	p.disk.writes = append(p.disk.writes, entries)
+	if p.left--; p.left < 0 {
+		if unsure := len(p.disk.writes) - p.committed; p.luck.IntN(3) == 0 {
+			p.disk.writes = p.disk.writes[:p.committed+p.luck.IntN(unsure+1)]
+		}
+		p.crash(executor.ErrSuspended)
+		return errCrashed
+	}
+	if commit {
+		p.committed = len(p.disk.writes)
+	}
+	p.watchJobs(entries)
+	return nil
+}
+
+// watchJobs treats every job as detached, so that its end stays on the host for the next attempt to read.
+func (p *process) watchJobs(entries []executor.Entry) {
+	for _, entry := range entries {
+		if entry.Job != nil {
+			entry.Job = new(*entry.Job)
+			entry.Job.Detached = true
+		}
+		p.Journal.Append(entry)
+	}
+}
+
+func (p *process) Append(entries ...executor.Entry) { _ = p.write(entries, false) }
+
+func (p *process) Commit(_ context.Context, entries ...executor.Entry) error {
+	return p.write(entries, true)
+}
+
+func (p *process) Records(context.Context) ([]executor.Record, error) {
+	var records []executor.Record
+	for _, entry := range slices.Concat(p.disk.writes...) {
+		if entry.Record != nil {
+			records = append(records, *entry.Record)
+		}
+	}
+	return records, nil
+}
+
+// attempt runs spec from what is on d, and crashes at the given write.
+func attempt(t *testing.T, spec executor.Spec, d *disk, writes int, seed uint64) (executor.Outcome, error) {
+	engine := executor.New(executor.Options{})
+	defer engine.Close()
+	ctx, crash := context.WithCancelCause(t.Context())
+	defer crash(nil)
+	p := &process{disk: d, left: writes, committed: len(d.writes), crash: crash, luck: rand.New(rand.NewPCG(seed, 0))}
+	p.Journal = memjournal.New(engine, spec.Access, func(executor.Event) {})
+	defer p.Close()
+	p.watchJobs(slices.Concat(d.writes...))
+	outcome, err := engine.Run(ctx, spec, p)
+	if err == nil {
+		_, err = p.Settle(t.Context())
+	}
+	return outcome, err
+}
+
+// ending is all that a run leaves, less what is random by design.
+type ending struct {
+	Stats       map[string]executor.HostStats
+	CustomStats string
+	Events      map[string]int
+	Logs        map[string][]string
+}
+
+func endingOf(t *testing.T, spec executor.Spec, d *disk, outcome executor.Outcome) (end ending, interrupted bool) {
+	end = ending{Stats: outcome.Stats, CustomStats: string(outcome.CustomStats), Events: map[string]int{}, Logs: map[string][]string{}}
+	keys := map[string]bool{}
+	for _, entry := range slices.Concat(d.writes...) {
+		if entry.Record != nil {
+			if keys[entry.Record.Key] {
+				t.Errorf("%s is recorded twice", entry.Record.Key)
+			}
+			keys[entry.Record.Key] = true
+		}
+		if entry.Event != nil {
+			e := decodeEvent(t, *entry.Event)
+			interrupted = interrupted || e.Data.Result["interrupted"] == true
+			end.Events[e.Type+" "+e.Data.Action]++
+		}
+	}
+	for _, name := range []string{"h1", "h2"} {
+		log, _ := os.ReadFile(filepath.Join(spec.Dir, name+".log"))
+		for line := range strings.Lines(string(log)) {
+			if word := strings.Fields(line)[0]; slices.Contains(end.Logs[name], word) {
+				t.Errorf("%s ran %q twice", name, word)
+			} else {
+				end.Logs[name] = append(end.Logs[name], word)
+			}
+		}
+	}
+	return end, interrupted
+}
+
+func resumeSpec(t *testing.T) executor.Spec {
+	spec := specFor(t, nil)
+	if err := os.CopyFS(spec.Dir, os.DirFS("testdata/resume")); err != nil {
+		t.Fatal(err)
+	}
+	return spec
+}
+
+// fixedCounts leaves out what depends on which host the shuffle put first.
+func fixedCounts(end ending) ending {
+	var total executor.HostStats
+	for _, s := range end.Stats {
+		total = executor.HostStats{
+			OK: total.OK + s.OK, Changed: total.Changed + s.Changed, Failed: total.Failed + s.Failed,
+			Skipped: total.Skipped + s.Skipped, Rescued: total.Rescued + s.Rescued,
+		}
+	}
+	end.Stats = map[string]executor.HostStats{"all": total}
+	return end
+}
+
+func TestACrashAtAnyWriteLosesNothingAndRepeatsNothing(t *testing.T) {
+	const never = 1 << 30
+	spec, clean := resumeSpec(t), &disk{}
+	outcome, err := attempt(t, spec, clean, never, 0)
+	if err != nil || !slices.Equal(outcome.FailedHosts, []string{"h9"}) {
+		t.Fatalf("the clean run: %v, %+v", err, outcome)
+	}
+	want, _ := endingOf(t, spec, clean, outcome)
+	for n := range len(clean.writes) - 1 {
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			t.Parallel()
+			spec, d := resumeSpec(t), &disk{}
+			if _, err := attempt(t, spec, d, n, uint64(n)); err == nil {
+				t.Fatal("it did not crash")
+			}
+			inDoubt := commandInDoubt(d)
+			outcome, err := attempt(t, spec, d, never, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, interrupted := endingOf(t, spec, d, outcome)
+			if interrupted != inDoubt {
+				t.Fatalf("interrupted is %v, though a command in doubt is %v", interrupted, inDoubt)
+			}
+			if !interrupted && !reflect.DeepEqual(fixedCounts(got), fixedCounts(want)) {
+				t.Errorf("the resumed run ended as\n%+v\nwant\n%+v", got, want)
+			}
+		})
+	}
+}
+
+// commandInDoubt reports whether d has the start of a plain command, and not its end.
+func commandInDoubt(d *disk) bool {
+	open := map[string]bool{}
+	for _, entry := range slices.Concat(d.writes...) {
+		if entry.Record == nil {
+			continue
+		}
+		step := strings.Replace(entry.Record.Key, "/a1/started", "", 1)
+		if delete(open, step); step != entry.Record.Key && string(entry.Record.Data) == "{}" {
+			open[step] = true
+		}
+	}
+	return len(open) > 0
+}

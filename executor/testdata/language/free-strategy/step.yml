@@ -1,0 +1,1 @@
+- {name: step, debug: {msg: "{{ mine }} {{ item }}"}}

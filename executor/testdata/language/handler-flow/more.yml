@@ -1,0 +1,1 @@
+- {name: included by a handler, debug: {msg: included}}

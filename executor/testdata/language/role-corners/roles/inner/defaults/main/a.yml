@@ -1,0 +1,1 @@
+inner_default: from a folder

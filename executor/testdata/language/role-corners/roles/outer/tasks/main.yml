@@ -1,0 +1,2 @@
+- {name: outer, debug: {msg: ["{{ size }}", "{{ shared }}", "{{ entry }}", "{{ role_path | basename }}"]}}
+- include_role: {name: inner}

@@ -1,0 +1,2 @@
+shared: outer
+entry: own

@@ -1,0 +1,2 @@
+one: "{{ two }} and one"
+next_file: two

@@ -1,0 +1,1 @@
+lazy: "port {{ served }} of {{ inventory_hostname }}"

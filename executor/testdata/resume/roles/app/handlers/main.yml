@@ -1,0 +1,1 @@
+- {name: note, debug: {msg: noted}}

@@ -1,0 +1,3 @@
+- set_fact: {served: "{{ number }}"}
+  changed_when: true
+  notify: note
