@@ -18,7 +18,7 @@ func (p *Printer) Outline(plays []executor.PlayOutline, listing Listing) {
 	for i, play := range plays {
 		if i == 0 || play.Playbook != plays[i-1].Playbook {
 			number = 0
-			p.write(p.out, "\nplaybook: "+harmless(play.Playbook))
+			p.write(p.out, "\nplaybook: "+Harmless(play.Playbook))
 		}
 		if number++; listing != (Listing{}) {
 			p.outlinePlay(number, play, listing)

@@ -116,7 +116,7 @@ func (p *Printer) Recap(stats map[string]executor.HostStats) {
 		} else if s.Changed > 0 {
 			tone = yellow
 		}
-		name := harmless(host)
+		name := Harmless(host)
 		padding := strings.Repeat(" ", max(0, 26-utf8.RuneCountInString(name)))
 		p.write(p.out, p.paint(tone, name)+padding+" : "+strings.Join([]string{
 			p.count("ok", s.OK, green), p.count("changed", s.Changed, yellow), p.count("unreachable", s.Unreachable, brightRed),
@@ -159,21 +159,21 @@ func Describe(problem executor.Problem) string {
 }
 
 func (p *Printer) banner(title string) {
-	title = harmless(title)
+	title = Harmless(title)
 	stars := max(leastWidth, p.options.Width) - 1 - utf8.RuneCountInString(title)
 	p.write(p.out, "\n"+title+" "+strings.Repeat("*", max(3, stars)))
 }
 
 // line prints text as one line, whatever it holds.
 func (p *Printer) line(tone color, text string) {
-	p.write(p.out, p.paint(tone, harmless(text)))
+	p.write(p.out, p.paint(tone, Harmless(text)))
 }
 
 // lines prints text whose line breaks are meant.
 func (p *Printer) lines(w io.Writer, tone color, text string) {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = p.paint(tone, harmless(line))
+		lines[i] = p.paint(tone, Harmless(line))
 	}
 	p.write(w, strings.Join(lines, "\n"))
 }

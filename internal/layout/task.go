@@ -96,7 +96,7 @@ func (p *Printer) outcome(tone color, e event, head string, withResult bool) {
 		return
 	}
 	spread := e.flag("verbose") || p.options.Verbosity > 2
-	p.lines(p.out, tone, harmless(head)+" => "+dump(p.shown(e), spread))
+	p.lines(p.out, tone, Harmless(head)+" => "+dump(p.shown(e), spread))
 }
 
 // shown is the part of a result that Ansible prints.
@@ -120,7 +120,7 @@ func (p *Printer) shown(e event) *value.Dict {
 
 func (p *Printer) warnings(e event) {
 	for _, warning := range e.result().list("warnings") {
-		p.Warning(harmless(value.Str(warning)))
+		p.Warning(Harmless(value.Str(warning)))
 	}
 }
 

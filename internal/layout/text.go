@@ -31,9 +31,9 @@ func (p *Printer) paint(tone color, text string) string {
 	return "\x1b[" + string(tone) + "m" + text + "\x1b[0m"
 }
 
-// harmless spells out the characters with which a host could steer a terminal or forge a line.
+// Harmless spells out the characters with which a host could steer a terminal or forge a line.
 // The spelling is JSON's, so JSON stays JSON.
-func harmless(text string) string {
+func Harmless(text string) string {
 	if !strings.ContainsFunc(text, steers) {
 		return text
 	}

@@ -14,6 +14,13 @@ type File struct {
 // ErrNotBase64 is the fault of a file whose content cannot be decoded.
 var ErrNotBase64 = errors.New("files: a base64 value is not valid base64")
 
+func (f File) MarshalJSON() ([]byte, error) {
+	type object File
+	// An empty file would be null.
+	f.Content = Listed(f.Content)
+	return json.Marshal(object(f))
+}
+
 func (f *File) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		var text string

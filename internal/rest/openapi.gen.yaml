@@ -709,7 +709,12 @@ paths:
           application/json: {schema: {}}
           application/x-www-form-urlencoded: {schema: {type: object}}
       responses:
-        2XX: {description: "It was accepted, whether or not it launched a run."}
+        "200":
+          description: A chat's answer in its own format, or a hook that started nothing new.
+          content: {application/json: {schema: {type: object}}}
+        "202":
+          description: The hook started runs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/HookAnswer"}}}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/tokens:
@@ -1545,6 +1550,18 @@ components:
         api_url: {type: string}
         updated_at: {type: string, format: date-time}
         updated_by: {type: string}
+    HookAnswer:
+      type: object
+      properties:
+        runs:
+          type: array
+          items:
+            type: object
+            required: [id]
+            properties:
+              id: {type: string}
+              repeated: {type: boolean, description: An earlier delivery started it.}
+        skipped: {type: array, description: Why the rest started nothing., items: {type: string}}
 
     Scope:
       type: string

@@ -178,14 +178,21 @@ func (l *Launcher) subscriptions(requests []webhooks.Request) ([]db.Webhook, err
 // check is inspect, and refuses a run with errors.
 func (l *Launcher) check(ctx context.Context, frozen *snapshot) (executor.Report, error) {
 	report, err := l.inspect(ctx, frozen)
-	if err != nil || len(report.Errors) == 0 {
+	if err != nil {
 		return report, err
 	}
-	detail := layout.Describe(report.Errors[0])
-	if more := len(report.Errors) - 1; more > 0 {
+	return report, refusal(report.Errors)
+}
+
+func refusal(problems []executor.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	detail := layout.Describe(problems[0])
+	if more := len(problems) - 1; more > 0 {
 		detail += fmt.Sprintf(" (and %d more)", more)
 	}
-	return report, &fault.Error{Kind: fault.Invalid, Detail: detail, Problems: report.Errors}
+	return &fault.Error{Kind: fault.Invalid, Detail: detail, Problems: problems}
 }
 
 func (l *Launcher) inspect(ctx context.Context, frozen *snapshot) (executor.Report, error) {
@@ -196,7 +203,15 @@ func (l *Launcher) inspect(ctx context.Context, frozen *snapshot) (executor.Repo
 	defer release()
 	report := l.engine.Validate(ctx, spec)
 	report.Warnings = slices.Concat(frozen.Warnings, report.Warnings)
-	tidy(report.Errors, spec)
-	tidy(report.Warnings, spec)
 	return report, ctx.Err()
+}
+
+// CheckInventory refuses an inventory's text that no run could read.
+func (l *Launcher) CheckInventory(ctx context.Context, text string) error {
+	report, err := l.inspect(ctx, &snapshot{Request: rest.RunRequest{Module: "ping", Inventory: text}, Controller: true})
+	if err != nil {
+		return err
+	}
+	// Whether a run would match a host is not the inventory's fault.
+	return refusal(slices.DeleteFunc(report.Errors, func(p executor.Problem) bool { return p.File != inventoryName }))
 }

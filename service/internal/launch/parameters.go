@@ -182,8 +182,6 @@ func (d *declaration) secrets(given values) []string {
 			texts = appendLeaves(texts, v)
 		}
 	}
-	// The longest come first, in case one holds another.
-	slices.SortFunc(texts, func(a, b string) int { return len(b) - len(a) })
 	return texts
 }
 

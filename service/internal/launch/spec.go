@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"strings"
 
 	"github.com/playhook/playhook/db"
 	"github.com/playhook/playhook/executor"
@@ -78,15 +77,4 @@ func source(path, textName, text string) []executor.Source {
 		return []executor.Source{{Path: textName, Text: []byte(text)}}
 	}
 	return nil
-}
-
-// tidy words problems for the caller, who knows the files by their relative paths and may not see secret parameters.
-func tidy(problems []executor.Problem, spec executor.Spec) {
-	for i, problem := range problems {
-		message := strings.ReplaceAll(problem.Message, spec.Dir+"/", "")
-		for _, secret := range spec.Access.Secrets {
-			message = strings.ReplaceAll(message, secret, mask)
-		}
-		problems[i].File, problems[i].Message = strings.TrimPrefix(problem.File, spec.Dir+"/"), message
-	}
 }

@@ -133,6 +133,15 @@ func ShowTemplate(thing *db.Thing) (Template, error) {
 	return template, nil
 }
 
+// SecretParameters names the parameters of a template whose values are never shown.
+func SecretParameters(template Template) ([]string, error) {
+	declared, err := declareParameters(template.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(declared.properties)), func(name string) bool { return !declared.secret(name) }), nil
+}
+
 // PutTemplate checks a template as far as can be done before a launch, and stores it.
 func (l *Launcher) PutTemplate(ctx context.Context, who access.Identity, name string, request rest.TemplateRequest) (*db.Thing, error) {
 	if err := l.checkTemplate(ctx, request); err != nil {

@@ -1,0 +1,85 @@
+// Command playhook runs Ansible-format playbooks: as a service with a REST API and webhooks, or from the command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by a release's build, with -ldflags "-X main.version=…".
+var version string
+
+type cli struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve  serveCmd  `cmd:"" help:"Run the service."`
+	Run    runCmd    `cmd:"" help:"Run playbooks as ansible-playbook does, here or through a service."`
+	Listen listenCmd `cmd:"" help:"Print the webhooks that arrive, and verify their signatures."`
+}
+
+// streams are a command's input and output.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// exitCode ends the program with a status, when all has been said already.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// The statuses are ansible-playbook's.
+const (
+	exitError       exitCode = 1
+	exitUsage       exitCode = 2
+	exitHostFailed  exitCode = 2
+	exitUnreachable exitCode = 4
+	exitBadPlaybook exitCode = 4
+	exitInterrupted exitCode = 99
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+func execute(ctx context.Context, args []string, std streams) int {
+	parser := kong.Must(&cli{},
+		kong.Name("playhook"), kong.Description("Runs Ansible-format playbooks over SSH, and reports by signed webhooks."),
+		kong.Vars{"version": "playhook " + buildVersion(), "data": defaultDataDir}, kong.Writers(std.out, std.err),
+		kong.WithHyphenPrefixedParameters(true), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(std))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(std.err, "playhook: %v\nSee playhook --help.\n", err)
+		return int(exitUsage)
+	}
+	err = command.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintf(std.err, "playhook: %v\n", err)
+		return int(exitError)
+	}
+	return 0
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/internal/layout"
+	"github.com/playhook/playhook/internal/memjournal"
+)
+
+// killPatience is how long Ctrl-C waits for the hosts to confirm that their jobs are killed.
+const killPatience = 8 * time.Second
+
+// localFlags name things on this machine, which a service cannot use.
+type localFlags struct {
+	PrivateKey             string   `aliases:"key-file" placeholder:"FILE" help:"Log in with this key."`
+	Timeout                int      `short:"T" placeholder:"SECONDS" help:"How long to try to connect."`
+	SSHCommonArgs          string   `placeholder:"ARGS" help:"Options as for ssh, such as -o ProxyJump=…."`
+	SSHExtraArgs           string   `placeholder:"ARGS" help:"More of them."`
+	AskPass                bool     `short:"k" xor:"login" help:"Ask for the SSH password."`
+	ConnectionPasswordFile string   `aliases:"conn-pass-file" xor:"login" placeholder:"FILE" help:"Read it from a file."`
+	AskBecomePass          bool     `short:"K" xor:"become" help:"Ask for the become password."`
+	BecomePasswordFile     string   `aliases:"become-pass-file" xor:"become" placeholder:"FILE" help:"Read it from a file."`
+	AskVaultPassword       bool     `short:"J" aliases:"ask-vault-pass" help:"Ask for the Vault password."`
+	VaultPasswordFile      []string `aliases:"vault-pass-file" sep:"none" placeholder:"FILE" help:"Read one from a file, or from a script's output."`
+	VaultID                []string `sep:"none" placeholder:"ID@SOURCE" help:"A Vault identity. SOURCE is a file, a script or the word prompt."`
+	ModulePath             []string `short:"M" sep:":" placeholder:"DIR" help:"More folders like library/."`
+	Ansible                string   `placeholder:"DIR" help:"The bin folder of the Ansible that serves modules that are not native (default: $PLAYHOOK_ANSIBLE, else the one on PATH)."`
+}
+
+// embedded runs the engine in this process, with nothing stored.
+type embedded struct {
+	engine *executor.Engine
+	spec   executor.Spec
+	settle bool
+}
+
+func (c *runCmd) openEmbedded(ctx context.Context, std streams) (backend, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	spec := executor.Spec{
+		RunID: "cli", Dir: dir, Playbooks: sources(c.Playbooks), Inventories: sources(c.Inventory), ExtraVars: c.ExtraVars,
+		Limit: orZero(c.Limit), Tags: c.Tags, SkipTags: c.SkipTags, StartAtTask: c.StartAtTask,
+		Check: c.Check, Diff: c.Diff, ForceHandlers: c.ForceHandlers, KeepRemoteFiles: c.KeepRemoteFiles,
+		Forks: orZero(c.Forks), Verbosity: c.Verbose, ModulePaths: c.Local.ModulePath, Environ: os.Environ(),
+		Access: executor.Access{Controller: true, UserSSHConfig: true},
+		Connection: executor.Connection{
+			Type: c.Connection, User: c.User, Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod,
+			PrivateKeyFile: expandHome(c.Local.PrivateKey), TimeoutSeconds: c.Local.Timeout,
+			SSHCommonArgs: c.Local.SSHCommonArgs, SSHExtraArgs: c.Local.SSHExtraArgs,
+		},
+	}
+	person := newPrompter(std)
+	if person.atTerminal() {
+		spec.Prompt = person.ask
+	}
+	if err := c.Local.readPasswords(ctx, person, &spec); err != nil {
+		return nil, err
+	}
+	engine := executor.New(executor.Options{AnsibleDir: cmp.Or(c.Local.Ansible, os.Getenv("PLAYHOOK_ANSIBLE"))})
+	return &embedded{engine: engine, spec: spec, settle: c.Settle}, nil
+}
+
+func sources(paths []string) (list []executor.Source) {
+	for _, path := range paths {
+		list = append(list, executor.Source{Path: expandHome(path)})
+	}
+	return list
+}
+
+// expandHome is for --flag=~/file, where a shell leaves the tilde alone.
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[2:])
+	}
+	return path
+}
+
+// validate keeps what a person answers, so that the run does not ask for a Vault password again.
+func (e *embedded) validate(ctx context.Context) (executor.Report, error) {
+	ask := e.spec.Prompt
+	if ask == nil {
+		return e.engine.Validate(ctx, e.spec), ctx.Err()
+	}
+	answers := map[executor.Question]string{}
+	e.spec.Prompt = func(ctx context.Context, question executor.Question) (answer string, err error) {
+		if answer, err = ask(ctx, question); err == nil {
+			answers[question] = answer
+		}
+		return answer, err
+	}
+	report := e.engine.Validate(ctx, e.spec)
+	e.spec.Prompt = func(ctx context.Context, question executor.Question) (string, error) {
+		if answer, known := answers[question]; known {
+			return answer, nil
+		}
+		return ask(ctx, question)
+	}
+	return report, ctx.Err()
+}
+
+func (e *embedded) run(ctx context.Context, printer *layout.Printer) (ending, error) {
+	journal := memjournal.New(e.engine, e.spec.Access, func(event executor.Event) { printer.Event(event.Type, event.Data) })
+	outcome, err := e.engine.Run(ctx, e.spec, journal)
+	end := ending{succeeded: outcome.Succeeded, canceled: outcome.Canceled, stats: outcome.Stats}
+	if e.settle && !end.canceled && err == nil {
+		ok, interruption := journal.Settle(ctx)
+		end.succeeded, end.canceled = end.succeeded && ok, interruption != nil
+	}
+	if end.canceled {
+		killing, cancel := context.WithTimeout(context.WithoutCancel(ctx), killPatience)
+		defer cancel()
+		journal.CancelJobs(killing)
+		_, err = journal.Settle(killing)
+	}
+	// Once the journal is closed, nothing else prints.
+	journal.Close()
+	switch {
+	case end.canceled && err != nil:
+		printer.Error(interrupted + ", and some jobs may still be running")
+	case end.canceled:
+		printer.Error(interrupted)
+	case err != nil:
+		return end, err
+	case outcome.Reason != "":
+		printer.Error(outcome.Reason)
+	}
+	printer.Recap(outcome.Stats)
+	return end, nil
+}
+
+func (e *embedded) close() { _ = e.engine.Close() }

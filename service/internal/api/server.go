@@ -1,0 +1,124 @@
+// Package api serves openapi.yaml. That file decides which scopes open an operation and which requests are valid;
+// each resource's handlers are in a file of its name.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/labstack/echo/v5"
+	"github.com/labstack/echo/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/swaggest/swgui/v5emb"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/internal/rest"
+	"github.com/playhook/playhook/service/internal/access"
+	"github.com/playhook/playhook/service/internal/launch"
+	"github.com/playhook/playhook/service/internal/runner"
+	"github.com/playhook/playhook/service/internal/trigger"
+	"github.com/playhook/playhook/webhooks"
+)
+
+// writePatience is how long a client may take to accept an answer, or one part of a stream.
+const writePatience = time.Minute
+
+// Options are what a Server works with.
+type Options struct {
+	Store    *db.DB
+	Tokens   *access.Tokens
+	Launcher *launch.Launcher
+	Runner   *runner.Runner
+	Outbox   *webhooks.Outbox
+	Triggers *trigger.Service
+	Modules  []executor.ModuleInfo
+	Metrics  *prometheus.Registry
+	Logger   *slog.Logger
+	// PublicURL is where callers reach the service.
+	PublicURL string
+	// RateLimit is the requests a second that each token, and each address without one, may make. Zero means any.
+	RateLimit float64
+}
+
+// Server is the HTTP handler of the whole service.
+type Server struct {
+	Options
+	router   *echo.Echo
+	limiter  *middleware.RateLimiterMemoryStore
+	requests requestMetrics
+
+	stopping atomic.Bool
+	// holding ends when requests may no longer be held open.
+	holding context.Context
+	letGo   context.CancelFunc
+}
+
+var _ rest.StrictServerInterface = (*Server)(nil)
+
+// New makes a Server.
+func New(options Options) (*Server, error) {
+	options.PublicURL = strings.TrimSuffix(options.PublicURL, "/")
+	s := &Server{Options: options, requests: newRequestMetrics(options.Metrics), limiter: newLimiter(options.RateLimit)}
+	s.holding, s.letGo = context.WithCancel(context.Background())
+	operations, err := readContract(rest.Document)
+	if err != nil {
+		return nil, err
+	}
+	s.router = echo.NewWithConfig(echo.Config{Logger: s.Logger, HTTPErrorHandler: s.writeProblem, Binder: bodyBinder{}})
+	s.router.IPExtractor = echo.ExtractIPDirect()
+	s.router.Use(s.observe)
+
+	guards := map[string][]echo.MiddlewareFunc{}
+	for _, op := range operations {
+		guards[op.id] = []echo.MiddlewareFunc{s.authorize(op), validate(op)}
+	}
+	guards["listRunEvents"] = append(guards["listRunEvents"], noteAccept)
+	handlers := rest.NewStrictHandler(s, []rest.StrictMiddlewareFunc{boundAnswer})
+	rest.RegisterHandlersWithOptions(s.router, handlers, rest.RegisterHandlersOptions{OperationMiddlewares: guards})
+
+	docs := echo.WrapHandler(v5emb.New("playhook", "/openapi.yaml", "/docs/"))
+	s.router.GET("/docs", docs)
+	s.router.GET("/docs/*", docs)
+	s.router.GET("/openapi.yaml", func(c *echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", rest.Document) })
+	s.router.GET("/", func(c *echo.Context) error { return c.Redirect(http.StatusFound, "docs") })
+	s.router.POST("/hooks/:name", s.receiveHook)
+	return s, nil
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }
+
+// Unready makes /readyz tell load balancers to send no more.
+func (s *Server) Unready() { s.stopping.Store(true) }
+
+// Release ends the streams, and answers the requests that wait for a run.
+func (s *Server) Release() { s.letGo() }
+
+// hold returns the context of a request that stays open: it also ends on Release.
+func (s *Server) hold(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.holding, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+// boundAnswer starts the clock for writing only once a handler has its answer, since some wait for minutes.
+func boundAnswer(next rest.StrictHandlerFunc, _ string) rest.StrictHandlerFunc {
+	return func(c *echo.Context, request any) (any, error) {
+		response, err := next(c, request)
+		setWriteDeadline(c.Response(), time.Now().Add(writePatience))
+		return response, err
+	}
+}
+
+// setWriteDeadline ignores a writer that has no deadlines, as some middleware's have not.
+func setWriteDeadline(w http.ResponseWriter, deadline time.Time) {
+	_ = http.NewResponseController(w).SetWriteDeadline(deadline)
+}
+
+func setReadDeadline(w http.ResponseWriter, deadline time.Time) {
+	_ = http.NewResponseController(w).SetReadDeadline(deadline)
+}

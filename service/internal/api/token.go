@@ -1,0 +1,43 @@
+package api
+
+import (
+	"context"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/internal/rest"
+	"github.com/playhook/playhook/service/internal/access"
+)
+
+func (s *Server) CreateToken(ctx context.Context, r rest.CreateTokenRequestObject) (rest.CreateTokenResponseObject, error) {
+	token, text, err := s.Tokens.Create(ctx, caller(ctx), *r.Body)
+	if err != nil {
+		return nil, err
+	}
+	shown := showToken(token)
+	shown.Token = text
+	return rest.CreateToken201JSONResponse(shown), nil
+}
+
+func (s *Server) ListTokens(ctx context.Context, r rest.ListTokensRequestObject) (rest.ListTokensResponseObject, error) {
+	tokens, err := s.Store.Tokens(ctx, db.Page{Cursor: r.Params.Cursor, Limit: r.Params.Limit})
+	items, next, err := showPage(tokens, err, func(token *db.Token) (rest.Token, error) { return showToken(token), nil })
+	return rest.ListTokens200JSONResponse{Items: items, Next: next}, err
+}
+
+func (s *Server) RevokeToken(ctx context.Context, r rest.RevokeTokenRequestObject) (rest.RevokeTokenResponseObject, error) {
+	return rest.RevokeToken204Response{}, s.Store.RevokeToken(ctx, caller(ctx).Actor(), r.ID)
+}
+
+func (s *Server) GetIdentity(ctx context.Context, _ rest.GetIdentityRequestObject) (rest.GetIdentityResponseObject, error) {
+	who := caller(ctx)
+	return rest.GetIdentity200JSONResponse{
+		ID: who.ID, Name: who.Name, Scopes: who.Scopes, Templates: rest.Listed(who.Templates), Credentials: rest.Listed(who.Credentials),
+	}, nil
+}
+
+func showToken(token *db.Token) rest.Token {
+	return rest.Token{
+		ID: token.ID, Name: token.Name, Scopes: access.ScopesOf(token), Templates: token.Templates, Credentials: token.Credentials,
+		CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy, ExpiresAt: utc(token.ExpiresAt),
+	}
+}

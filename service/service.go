@@ -1,0 +1,159 @@
+// Package service is the whole of `playhook serve` as an http.Handler: the REST API, the worker pool,
+// webhooks, triggers and schedules, over one store.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/service/internal/access"
+	"github.com/playhook/playhook/service/internal/api"
+	"github.com/playhook/playhook/service/internal/launch"
+	"github.com/playhook/playhook/service/internal/runner"
+	"github.com/playhook/playhook/service/internal/trigger"
+	"github.com/playhook/playhook/webhooks"
+)
+
+// AdminTokenFile is the file in the data folder that keeps the admin token, unless Options gives one.
+const AdminTokenFile = "admin.token"
+
+// Options configure a Service. Only DataDir is needed.
+type Options struct {
+	// DataDir holds the SQLite store, the sealing key and the admin token. It is made if need be.
+	DataDir string
+	// DatabaseURL is the postgres:// address of a store that several nodes share, in place of SQLite.
+	DatabaseURL string
+	// SecretKey is the sealing key. If it is nil, one is made once and kept in DataDir.
+	SecretKey []byte
+	// AdminToken opens everything. If it is empty, one is made once and kept in DataDir.
+	AdminToken string
+	// PublicURL is where callers reach the service. Links are made from it.
+	PublicURL string
+	// WorkDir is where runs' files lie unsealed while they run, in a private folder. Empty means os.TempDir.
+	WorkDir string
+	// AnsibleDir is the bin folder of the Ansible that serves modules that are not native. Empty means the one on PATH.
+	AnsibleDir string
+
+	// Workers bounds the runs at work at once. Zero means 32.
+	Workers int
+	// MaxQueued bounds the runs that have not started. Zero means no bound.
+	MaxQueued int
+	// RateLimit is the requests a second that each token may make. Zero means no bound.
+	RateLimit float64
+	// Retention is how long a settled run is kept. Zero keeps all.
+	Retention time.Duration
+	// WebhookDeny lists the addresses that no delivery may reach, besides link-local, unspecified and multicast ones.
+	WebhookDeny []netip.Prefix
+
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Service is a running service. To stop it, call Drain, shut down the HTTP server, and call Close.
+type Service struct {
+	store  *db.DB
+	engine *executor.Engine
+	runner *runner.Runner
+	api    *api.Server
+
+	stopBackground context.CancelFunc
+	background     sync.WaitGroup
+}
+
+// Start opens the store, resumes what is unfinished, and starts work. Ctx bounds only the start.
+func Start(ctx context.Context, options Options) (*Service, error) {
+	if options.DataDir == "" {
+		return nil, errors.New("the service needs a data folder")
+	}
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	store, err := db.Open(ctx, db.Options{
+		Dir: options.DataDir, URL: options.DatabaseURL, Key: options.SecretKey, MaxQueued: options.MaxQueued, Logger: options.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{store: store, engine: executor.New(executor.Options{AnsibleDir: options.AnsibleDir})}
+	if err := s.start(ctx, options); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Service) start(ctx context.Context, o Options) (err error) {
+	if o.AdminToken == "" {
+		if o.AdminToken, err = access.KeptAdminToken(filepath.Join(o.DataDir, AdminTokenFile)); err != nil {
+			return err
+		}
+	}
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	outbox := webhooks.New(s.store, webhooks.Options{Deny: o.WebhookDeny, PublicURL: o.PublicURL, Logger: o.Logger, Metrics: metrics})
+	launcher, err := launch.New(launch.Options{Store: s.store, Engine: s.engine, Outbox: outbox, WorkDir: o.WorkDir, Environ: ansibleSettings()})
+	if err != nil {
+		return err
+	}
+	triggers := trigger.New(trigger.Options{Store: s.store, Launcher: launcher, Deny: o.WebhookDeny, PublicURL: o.PublicURL, Logger: o.Logger})
+	s.runner, err = runner.Start(ctx, runner.Config{
+		DB: s.store, Engine: s.engine, Workers: o.Workers, Prepare: launcher.Prepare, Access: launcher.Access,
+		Retention: o.Retention, Logger: o.Logger, Metrics: metrics,
+	})
+	if err != nil {
+		return err
+	}
+	s.api, err = api.New(api.Options{
+		Store: s.store, Tokens: access.NewTokens(s.store, o.AdminToken), Launcher: launcher, Runner: s.runner, Outbox: outbox,
+		Triggers: triggers, Modules: executor.Modules(), Metrics: metrics, Logger: o.Logger, PublicURL: o.PublicURL, RateLimit: o.RateLimit,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, s.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
+	s.background.Go(func() { outbox.Run(ctx) })
+	s.background.Go(func() { triggers.Run(ctx) })
+	return nil
+}
+
+func ansibleSettings() []string {
+	return slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "ANSIBLE_") })
+}
+
+func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.api.ServeHTTP(w, r) }
+
+// Drain starts no more steps, lets those in flight finish until ctx ends, and then ends all streams and waits.
+// Jobs go on running on their hosts, and the next start resumes every run. Requests are still answered.
+func (s *Service) Drain(ctx context.Context) (err error) {
+	if s.api != nil {
+		s.api.Unready()
+		defer s.api.Release()
+	}
+	if s.runner != nil {
+		err = s.runner.Stop(ctx)
+	}
+	if s.stopBackground != nil {
+		s.stopBackground()
+		s.background.Wait()
+	}
+	return err
+}
+
+// Close closes the connections to hosts and the store. Without a Drain before it, steps in flight are cut off.
+func (s *Service) Close() error {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	return errors.Join(s.Drain(now), s.engine.Close(), s.store.Close())
+}
