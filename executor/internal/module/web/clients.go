@@ -66,7 +66,7 @@ func (r *request) curlOptions() options {
 func (r *request) wgetOptions() options {
 	o := options{}
 	set := func(s scope, name, content string) { o.add(s, name+" = "+content) }
-	o.add(everywhere, "max_redirect = 0\ntries = 1\ncontent_on_error = on\nprogress = dot:giga")
+	o.add(everywhere, "max_redirect = 0\ntries = 1\ncontent_on_error = on\nhttp_keep_alive = off\nprogress = dot:giga")
 	set(everywhere, "timeout", strconv.Itoa(r.timeout))
 	for _, h := range r.headers {
 		set(r.scopeOf(h), "header", h.name+": "+h.value)
