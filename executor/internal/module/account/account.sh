@@ -61,12 +61,14 @@ find_key() {
 # report_key FILE follows report_user.
 report_key() {
   find_key "$1"
-  [ -n "$account" ] && [ -e "$key" ] || return 0
+  # Half a pair is not overwritten either.
+  [ -n "$account" ] && { [ -e "$key" ] || [ -e "$key.pub" ]; } || return 0
   emit key_file "$key"
   field fingerprint
   ssh-keygen -l -f "$key" 2>&1
   field public_key
-  cat "$key.pub" 2>/dev/null || true
+  # The user's link could lead to a file that only root may read.
+  [ -L "$key.pub" ] || cat "$key.pub" 2>/dev/null || true
 }
 
 make_parent() { [ -d "${1%/*}/" ] || (umask 022 && mkdir -p -- "${1%/*}"); }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/module/hostscript"
 	"github.com/playhook/playhook/executor/internal/module/moduletest"
+	"github.com/playhook/playhook/executor/internal/module/remotefile"
 	"github.com/playhook/playhook/internal/value"
 )
 
@@ -70,10 +71,14 @@ func TestUserKeyHasItsPassphrase(t *testing.T) {
 	if exec.Command("ssh-keygen", "-y", "-P", "", "-f", h.Path(".ssh/id_ed25519")).Run() == nil {
 		t.Error("the key opens with no passphrase")
 	}
+	if err := os.Remove(h.Path(".ssh/id_ed25519")); err != nil {
+		t.Fatal(err)
+	}
+	h.Expect(h.Run(userModule, args...), "changed", false, "ssh_public_key", made.At("ssh_public_key"))
 }
 
 func TestEditKnownHosts(t *testing.T) {
-	const others = "*.org ssh-rsa WILD\n@revoked a.org ssh-rsa BAD\n"
+	const others = "*.org ssh-rsa WILD\n@cert-authority *.org ssh-rsa CA\n@revoked a.org ssh-rsa BAD\n"
 	const before = others + "a.org,10.0.0.1 ssh-rsa OLD\na.org ssh-ed25519 ED\n"
 	for _, c := range []struct {
 		args pairs
@@ -83,6 +88,7 @@ func TestEditKnownHosts(t *testing.T) {
 		{pairs{"key", "a.org ssh-rsa NEW"}, others + "a.org ssh-ed25519 ED\na.org ssh-rsa NEW\n"},
 		{pairs{"key", "# scanned\na.org ssh-rsa ONE\na.org ssh-rsa TWO"}, others + "a.org ssh-ed25519 ED\na.org ssh-rsa ONE\na.org ssh-rsa TWO\n"},
 		{pairs{"key", "@revoked a.org ssh-rsa WORSE"}, before + "@revoked a.org ssh-rsa WORSE\n"},
+		{pairs{"key", "@cert-authority *.org ssh-rsa NEXT"}, before + "@cert-authority *.org ssh-rsa NEXT\n"},
 		{pairs{"state", "absent"}, others},
 		{pairs{"state", "absent", "key", "a.org ssh-rsa OLD"}, others + "a.org ssh-ed25519 ED\n"},
 	} {
@@ -99,7 +105,8 @@ func TestHashedKnownHost(t *testing.T) {
 	moduletest.Each(t, func(t *testing.T, h *moduletest.Harness) {
 		args := pairs{"name", "[a.org]:22", "key", "[a.org]:22 ssh-rsa KEY", "hash_host", true}
 		h.Expect(h.Run(knownHostsModule, args...), "changed", true)
-		h.Expect(h.Run(knownHostsModule, args...), "changed", false)
+		h.Expect(h.Run(knownHostsModule, args...), "changed", false, "diff",
+			remotefile.Diff(h.Path(".ssh/known_hosts"), h.Read(".ssh/known_hosts"), h.Path(".ssh/known_hosts"), h.Read(".ssh/known_hosts")))
 		if line := h.Read(".ssh/known_hosts"); !strings.HasPrefix(line, "|1|") || !strings.HasSuffix(line, "= ssh-rsa KEY\n") {
 			t.Errorf("got %q", line)
 		}

@@ -124,8 +124,8 @@ func addHostKeys(lines []string, name string, keys []hostKey) []string {
 			continue
 		}
 		lines = append(withoutLines(lines, func(old hostKey) bool {
-			// One more revoked key does not pardon another.
-			return key.isFor(name, old) && key.sameKind(old) && old.marker != "@revoked" && !slices.ContainsFunc(keys, is(old))
+			// A host may have several authorities, and one more revoked key does not pardon another.
+			return key.isFor(name, old) && key.sameKind(old) && old.marker == "" && !slices.ContainsFunc(keys, is(old))
 		}), key.line)
 	}
 	return lines
@@ -164,8 +164,11 @@ func planKnownHosts(ctx context.Context, call *module.Call) (module.Plan, error)
 		}
 	}
 	result := value.NewDict().Update(args.Dict).With("path", file.Path)
-	if call.Diff {
-		result.Set("diff", remotefile.Diff(file.Path, before, file.Path, after))
+	beforeHeader := file.Path
+	if !file.Exists() {
+		beforeHeader = "/dev/null"
 	}
+	// Ansible returns this outside diff mode too.
+	result.Set("diff", remotefile.Diff(beforeHeader, before, file.Path, after))
 	return change.Plan(result, file)
 }

@@ -63,7 +63,7 @@ var userModule = &module.Module{
 	Finish: finishUser,
 }
 
-var looksHashed = regexp.MustCompile(`^(!*\$[^$]+\$[^:]+|!*[./0-9A-Za-z]{13}|[*!]*)$`)
+var looksHashed = regexp.MustCompile(`^(!*\$[^$]+\$.*\$[./0-9A-Za-z]+|!*[./0-9A-Za-z]{13}|[*!]*)$`)
 
 func planUser(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args

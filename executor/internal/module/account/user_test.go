@@ -147,6 +147,11 @@ func TestUserRefusals(t *testing.T) {
 	h := withAccounts(t)
 	h.Expect(h.Run(userModule, "name", "mira", "password", "x\nroot:y"), "failed", true, "msg", "password must not contain a colon or a line break")
 	h.Expect(h.Run(userModule, "name", "-D"), "failed", true, "msg", `"-D" is not a valid name`)
+	for password, warned := range map[string]bool{"plain words": true, "$6$salt$a+b": true, "$y$j9T$salt$a.b": false, "!": false, "*": false} {
+		if h.Run(userModule, "name", "mira", "state", "absent", "password", password); (h.Task.Warnings != nil) != warned {
+			t.Errorf("%s: the warnings are %q", password, h.Task.Warnings)
+		}
+	}
 	h.Run(userModule, "name", "mira", "local", true)
 	if _, ok := errors.AsType[*module.NeedsAnsibleError](h.Err); !ok {
 		t.Errorf("local: got %v", h.Err)

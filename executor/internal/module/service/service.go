@@ -41,11 +41,11 @@ var serviceModule = &module.Module{
 }
 
 // managerChoice is the step that sets $manager.
-func managerChoice(use string) (string, error) {
+func managerChoice(use, name string) (string, error) {
 	use = strings.ToLower(use[strings.LastIndexByte(use, '.')+1:])
 	switch use {
 	case "auto", "service":
-		return "find_manager", nil
+		return hostscript.Line("find_manager", name), nil
 	case "systemd", "systemd_service":
 		return "manager=systemd", nil
 	case "sysvinit", "openrc":
@@ -56,7 +56,7 @@ func managerChoice(use string) (string, error) {
 
 func planService(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
-	choice, err := managerChoice(args.String("use"))
+	choice, err := managerChoice(args.String("use"), args.String("name"))
 	if err != nil {
 		return module.Plan{}, err
 	}

@@ -1,10 +1,14 @@
 # shellcheck shell=sh disable=SC2154
 
+# find_manager NAME
 find_manager() {
   if [ -d /run/systemd/system ] && has systemctl; then
     manager=systemd
   elif has rc-service && has rc-update && [ -d /run/openrc ]; then
     manager=openrc
+  elif has systemctl && [ ! -f "/etc/init.d/$1" ]; then
+    # In a chroot or an image that is being built, a unit can still be enabled.
+    manager=systemd
   elif [ -d /proc/sys/kernel ]; then
     manager=sysvinit
   else
