@@ -36,7 +36,7 @@ func (s Step) key(part string) string { return s.Place + part + "|" + s.Host }
 type execution struct {
 	*Runtime
 	Step
-	eval  *render.Evaluator
+	eval *render.Evaluator
 	// title and action are as events show them.
 	title, action string
 	// secrets are the values of the module's secret parameters, masked in this step's events.
