@@ -29,7 +29,7 @@ func TestAnEventStaysSmallWhateverItsResult(t *testing.T) {
 		if err := json.Unmarshal(event.Data, &data); err != nil || len(shown) > maxEventData || data.Host != "h1" || !data.Result.Changed || !data.Result.Truncated {
 			t.Errorf("%s: %d bytes, %+v, %v", name, len(shown), data, err)
 		}
-		if strings.Contains(shown, "hunt") || name != "tree" && !(strings.Contains(shown, "head") && strings.Contains(shown, "tail")) {
+		if strings.Contains(shown, "hunt") || name != "tree" && (!strings.Contains(shown, "head") || !strings.Contains(shown, "tail")) {
 			t.Errorf("%s: it shows a secret, or has lost an end", name)
 		}
 	}
