@@ -23,6 +23,11 @@ type cli struct {
 	Serve  serveCmd  `cmd:"" help:"Run the service."`
 	Run    runCmd    `cmd:"" help:"Run playbooks as ansible-playbook does, here or through a service."`
 	Listen listenCmd `cmd:"" help:"Print the webhooks that arrive, and verify their signatures."`
+
+	Backup    backupCmd    `cmd:"" help:"Copy the store to a file, while the service runs."`
+	Restore   restoreCmd   `cmd:"" help:"Make a store from a backup, in an empty data folder or database."`
+	RotateKey rotateKeyCmd `cmd:"" help:"Seal the store with a new key, while the service is stopped."`
+	Migrate   migrateCmd   `cmd:"" help:"Copy the SQLite store in --data into the empty PostgreSQL --database."`
 }
 
 // streams are a command's input and output.
