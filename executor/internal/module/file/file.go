@@ -55,6 +55,10 @@ func planFile(ctx context.Context, call *module.Call) (module.Plan, error) {
 	if err := t.observe(ctx); err != nil {
 		return module.Plan{}, err
 	}
+	if unknown := t.file.Wanted.Unknown; unknown != nil && call.Check {
+		_, reason, _ := strings.Cut(unknown.Error(), ": ")
+		call.Task.Warn(reason + ". It must exist by this point in a real run.")
+	}
 	if t.state == "" {
 		t.state = t.defaultState()
 	}
@@ -137,19 +141,19 @@ func (t *fileTask) refuse(message string, fields ...value.Value) error {
 func (t *fileTask) fix(file *remotefile.File) error {
 	delta, err := t.change.Fix(file)
 	delta.Show(file.Stat, t.before, t.after)
-	t.change.Script(t.times.script(file.Stat, file.Real))
+	if script := t.times.script(file.Stat, file.Real); script != "" {
+		t.change.Script(script)
+		t.times.show(file.Stat, t.before, t.after)
+	}
 	return err
 }
 
-// unknownOwner is no failure in check mode, where the task that makes the account has not run.
+// unknownOwner is no failure for a new file in check mode, where the task that makes the account has not run.
 func (t *fileTask) unknownOwner() error {
-	err := t.file.Wanted.Unknown
-	if err != nil && t.call.Check {
-		_, reason, _ := strings.Cut(err.Error(), ": ")
-		t.call.Task.Warn(reason + ". It must exist by this point in a real run.")
+	if t.call.Check {
 		return nil
 	}
-	return err
+	return t.file.Wanted.Unknown
 }
 
 func (t *fileTask) existing(context.Context) (module.Result, error) {
@@ -164,8 +168,7 @@ func (t *fileTask) touch(context.Context) (module.Result, error) {
 	if t.file.Exists() {
 		return result, t.fix(t.file)
 	}
-	t.change.Script("try 'Error, could not touch target' touch " + remotefile.Word(t.file.Real))
-	t.change.Set(t.file.Wanted.ForNew(remotefile.Regular), t.file.Real)
+	t.change.Touch(t.file.Wanted, t.file.Real)
 	t.change.Script(t.times.script(nil, t.file.Real))
 	return result, t.unknownOwner()
 }

@@ -94,7 +94,24 @@ func TestTimes(t *testing.T) {
 		}
 		h.Expect(h.Run(file, "path", "f", "state", "touch"), "changed", true)
 		h.Expect(h.Run(file, "path", "f", "access_time", "soon"), "failed", true)
+		h.Check, h.Diff = true, true
+		diff := h.Run(file, "path", "f", "modification_time", "197001010200.07").At("diff").(*value.Dict)
+		h.Expect(diff.At("after").(*value.Dict), "mtime", 7.0, "atime", nil)
 	})
+}
+
+func TestAFailedTouchLeavesNoFile(t *testing.T) {
+	h := moduletest.New(t)
+	h.StandIn("chown", "echo 'chown: f: Operation not permitted' >&2; exit 1")
+	h.Expect(h.Run(file, "path", "f", "state", "touch", "owner", "1"), "failed", true, "msg", "chown failed: Operation not permitted")
+	if _, err := os.Stat(h.Path("f")); err == nil {
+		t.Error("the file is there")
+	}
+	h.Check = true
+	h.Expect(h.Run(file, "path", "f", "state", "touch", "owner", "made-later"), "changed", true)
+	if len(h.Task.Warnings) != 1 {
+		t.Errorf("warned of %q", h.Task.Warnings)
+	}
 }
 
 func TestContextsGoToAnsible(t *testing.T) {

@@ -165,11 +165,16 @@ func walkOrder(tree remotefile.Tree) []string {
 // keepContaining reads the candidates, a few megabytes at a time, since only we have Python's expressions.
 func (s *search) keepContaining(ctx context.Context) error {
 	const batchBytes, batchFiles = 32 << 20, 500
-	contains, err := contentMatcher(s.call.Args)
+	args := s.call.Args
+	re, err := pyre.Compile(args.String("contains"), 0)
 	if err != nil {
 		return err
 	}
-	candidates, limit := s.matches, s.call.Args.Int("limit")
+	encoding, err := remotefile.EncodingNamed(args.String("encoding"))
+	if err != nil {
+		return err
+	}
+	candidates, limit := s.matches, args.Int("limit")
 	for s.matches = nil; len(candidates) > 0 && (limit == 0 || len(s.matches) < limit); {
 		var probe remotefile.Probe
 		var files []*remotefile.File
@@ -183,7 +188,13 @@ func (s *search) keepContaining(ctx context.Context) error {
 			return err
 		}
 		for i, file := range files {
-			if file.Content != nil && contains(string(file.Content)) {
+			text, err := encoding.Decode(string(file.Content))
+			switch {
+			case file.Content == nil:
+				s.deny(file.Path)
+			case err != nil:
+				s.skipped.Set(file.Path, fmt.Sprintf("Failed to read the file %s due to an encoding error: %v", file.Path, err))
+			case contains(re, text, args.Bool("read_whole_file")):
 				s.matches = append(s.matches, candidates[i])
 			}
 		}
@@ -192,29 +203,19 @@ func (s *search) keepContaining(ctx context.Context) error {
 	return nil
 }
 
-func contentMatcher(args module.Args) (func(content string) bool, error) {
-	re, err := pyre.Compile(args.String("contains"), 0)
-	if err != nil {
-		return nil, err
+// contains looks anywhere in the whole text, or else at the start of each line.
+func contains(re *pyre.Regexp, text string, whole bool) bool {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if whole {
+		m, _ := re.Search(text)
+		return m != nil
 	}
-	encoding, err := remotefile.EncodingNamed(args.String("encoding"))
-	return func(content string) bool {
-		text, err := encoding.Decode(content)
-		if err != nil {
-			return false
+	for line := range strings.Lines(text) {
+		if m, _ := re.Match(line); m != nil {
+			return true
 		}
-		text = strings.ReplaceAll(text, "\r\n", "\n")
-		if args.Bool("read_whole_file") {
-			m, _ := re.Search(text)
-			return m != nil
-		}
-		for line := range strings.Lines(text) {
-			if m, _ := re.Match(line); m != nil {
-				return true
-			}
-		}
-		return false
-	}, err
+	}
+	return false
 }
 
 func (s *search) describe(ctx context.Context) (*value.List, error) {

@@ -37,7 +37,7 @@ func unreadable(file *remotefile.File) string {
 		return "File is not readable: " + file.Path
 	case !file.Exists():
 		return "File not found: " + file.Path
-	case !file.Stat.Is(remotefile.Regular) && file.Real != "/dev/null":
+	case !file.Stat.Is(remotefile.Regular) && file.Content == nil:
 		return "Source is not a regular file: " + file.Path
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
+	"github.com/playhook/playhook/internal/value"
 )
 
 // stamp is a time to give a file. The zero stamp preserves what it has.
@@ -70,6 +71,22 @@ func (t times) script(stat *remotefile.Stat, paths ...string) string {
 		return remotefile.Batches(touch+option+" -t "+s.clock.Format("200601021504.05"), paths, "\n")
 	}
 	return one(t.modification, " -m", current.Mtime) + one(t.access, " -a", current.Atime)
+}
+
+// show adds the times that are asked for to both sides of a diff.
+func (t times) show(stat *remotefile.Stat, before, after *value.Dict) {
+	one := func(s stamp, name string, current float64) {
+		seconds := float64(time.Now().Unix())
+		if s.epoch != nil {
+			seconds, _ = strconv.ParseFloat(strings.TrimSpace(string(*s.epoch)), 64)
+		}
+		if s != (stamp{}) && seconds != current {
+			before.Set(name, current)
+			after.Set(name, seconds)
+		}
+	}
+	one(t.modification, "mtime", stat.Mtime)
+	one(t.access, "atime", stat.Atime)
 }
 
 // directives pairs those of strptime with what they match and with Go's layout for that.

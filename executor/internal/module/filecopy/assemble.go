@@ -9,6 +9,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
 	"github.com/playhook/playhook/internal/pyre"
+	"github.com/playhook/playhook/internal/value"
 )
 
 var assemble = &module.Module{
@@ -55,6 +56,9 @@ func planAssemble(ctx context.Context, call *module.Call) (module.Plan, error) {
 	result, err := c.upload(ctx, textSource(filepath.Base(args.String("src")), joinFragments(fragments, args.String("delimiter"))))
 	if err != nil {
 		return module.Plan{}, err
+	}
+	if diffs, ok := result.At("diff").(*value.List); ok {
+		result.Set("diff", diffs.Items[0])
 	}
 	return module.Done(result.With("src", args.String("src"), "msg", "OK"))
 }

@@ -191,7 +191,7 @@ func (c *copier) copyOnHost(ctx context.Context) (module.Result, error) {
 		return nil, module.Failf("Source %s not readable", src.Path)
 	case src.Stat.Is(remotefile.Directory):
 		return c.copyTreeOnHost(ctx, src)
-	case !src.Stat.Is(remotefile.Regular) && src.Real != "/dev/null":
+	case !src.Stat.Is(remotefile.Regular):
 		return nil, module.Failf("Cannot copy invalid source '%s': not a file", src.Path)
 	case dest.Lstat() != nil && c.keepsExisting():
 		return dest.Stat.Describe(result.With("msg", "file already exists")), nil

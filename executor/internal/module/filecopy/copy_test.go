@@ -60,6 +60,7 @@ func TestCopyFiles(t *testing.T) {
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "a/b/motd", "validate", "false %s"), "failed", true, "msg", "failed to validate", "exit_status", 1)
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "a/b/motd", "checksum", "0"), "failed", true)
 		h.Check, h.Diff = true, true
+		h.Expect(h.Run(copyFile, "content", "x", "dest", "/dev/null"), "failed", true)
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "a/b/motd").At("diff").(*value.List).Items[0].(*value.Dict), "before", "hello\n", "after", "x")
 		h.Check = false
 		expectFile(t, h, "a/b/motd", "hello\n", 0o750)
@@ -94,7 +95,8 @@ func TestCopyTrees(t *testing.T) {
 		for name, content := range map[string]string{".hidden": "", "a\nb": "1", "css/main": "2", "css/big": big, "z": "3"} {
 			h.WriteRunFile("site/"+name, content)
 		}
-		must(t, gate.MkdirAll("site/empty", 0o755), os.Symlink("z", gate.Abs("site/link")), os.Symlink("..", gate.Abs("site/css/up")))
+		must(t, gate.MkdirAll("site/empty", 0o755), os.Symlink("z", gate.Abs("site/link")), os.Symlink("self", gate.Abs("site/self")),
+			os.Symlink("..", gate.Abs("site/css/up")))
 		h.Check = true
 		h.Expect(h.Run(copyFile, "src", "site", "dest", "one"), "changed", true)
 		h.Check = false

@@ -70,6 +70,9 @@ func planUnarchive(ctx context.Context, call *module.Call) (module.Plan, error) 
 	case !u.dest.Stat.Is(remotefile.Directory):
 		return module.Plan{}, module.Failf("dest '%s' must be an existing dir", u.dest.Path)
 	}
+	if !strings.HasPrefix(u.dest.Path, "/") {
+		call.Task.Warn("The destination '" + u.dest.Path + "' is relative to the login's folder. An absolute path is safer.")
+	}
 	if err := u.obtain(ctx, src); err != nil {
 		return module.Plan{}, err
 	}

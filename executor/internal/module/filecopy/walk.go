@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/playhook/playhook/executor/internal/files"
 	"github.com/playhook/playhook/executor/internal/module"
@@ -59,7 +60,7 @@ func (w *localWalk) visit(from, name string, above []fs.FileInfo) error {
 	info := own
 	if own.Mode()&fs.ModeSymlink != 0 && (w.follow || above == nil) {
 		target, err := w.gate.Stat(from)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ELOOP) && !errors.Is(err, syscall.ENOTDIR) {
 			return err
 		}
 		if err == nil && !slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, target) }) {

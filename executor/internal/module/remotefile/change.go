@@ -79,6 +79,13 @@ func (c *Change) MakeDirs(wanted Wanted, paths ...string) {
 	c.Set(wanted.ForNew(Directory), paths...)
 }
 
+// Touch makes an empty file, and takes it away again if it cannot have the wanted attributes.
+func (c *Change) Touch(wanted Wanted, path string) {
+	c.Script("[ -e " + Word(path) + " ] || unfinished=" + Word(path) + "\ntry 'Error, could not touch target' touch " + Word(path))
+	c.Set(wanted.ForNew(Regular), path)
+	c.Script("unfinished=")
+}
+
 // MakeParents makes the folders above a missing file, with default attributes.
 func (c *Change) MakeParents(file *File) {
 	if missing := file.Missing(); len(missing) > 1 {

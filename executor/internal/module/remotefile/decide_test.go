@@ -23,7 +23,7 @@ func TestModes(t *testing.T) {
 			t.Errorf("%v on %o: got %o, %v; want %o", c.mode, c.from, got, err, c.want)
 		}
 	}
-	for _, bad := range []value.Value{"readable", "0899", "u+z", 0o100644, -1, true} {
+	for _, bad := range []value.Value{"readable", "0899", "u+z", "ao=r", 0o100644, -1, true} {
 		if _, err := ParseMode(bad); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}

@@ -20,7 +20,7 @@ type Mode struct {
 func ExactMode(perm int) Mode { return Mode{exact: true, perm: perm & permBits} }
 
 var (
-	modeClause = regexp.MustCompile(`^([ugoa]*)((?:[-+=][rwxXstugo]*)*)$`)
+	modeClause = regexp.MustCompile(`^(a|[ugo]*)((?:[-+=][rwxXstugo]*)*)$`)
 	modeAction = regexp.MustCompile(`[-+=][^-+=]*`)
 )
 

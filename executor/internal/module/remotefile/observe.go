@@ -191,6 +191,9 @@ func (f *File) parse(q Query, out []byte) error {
 	} else if f.Stat.Is(Symlink) {
 		f.Link = f.Stat
 	}
+	if q.Content && f.Real == "/dev/null" {
+		f.Content = []byte{}
+	}
 	f.Checksum, _, _ = strings.Cut(fields["checksum"], " ")
 	if q.Checksum != "" && f.Content != nil {
 		f.Checksum = Sum(q.Checksum, f.Content)

@@ -49,6 +49,9 @@ func (c *Change) Write(call *module.Call, w Write) error {
 	if w.Wanted.Unknown != nil && (!call.Check || w.Old != nil) {
 		return w.Wanted.Unknown
 	}
+	if w.Old.Is(CharDevice) || w.Old.Is(BlockDevice) {
+		return module.Failf("refusing to replace the device %s with a file", w.Path)
+	}
 	// Some validators go by the extension.
 	staged := ".source" + extension.FindString(w.Path)
 	validation, err := validation(w.Validate, staged)

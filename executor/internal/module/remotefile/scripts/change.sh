@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2034,SC2154
-staging=
-trap '[ -z "$staging" ] || rm -rf "$staging"' EXIT
+staging='' unfinished=''
+trap '[ -z "$staging" ] || rm -rf "$staging"; [ -z "$unfinished" ] || rm -f "$unfinished" 2>/dev/null' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 
 fail() {
