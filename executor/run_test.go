@@ -194,3 +194,15 @@ func TestStatsAddUpOverHosts(t *testing.T) {
 		t.Errorf("got %s", outcome.CustomStats)
 	}
 }
+
+func TestTheNearestModuleDefaultsReplaceTheOthersUnderAnySpelling(t *testing.T) {
+	seen := succeed(t, tasksFor(t, `
+    - debug:
+    - {debug: , module_defaults: {debug: {}}}
+    - {debug: {msg: "{{ omit }}"}, module_defaults: {fail: {msg: other}}}
+  module_defaults: {ansible.builtin.debug: {msg: usual}}
+`))
+	if got := messages(seen); !slices.Equal(got, []any{"usual", "Hello world!", "usual"}) {
+		t.Errorf("printed %v", got)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/connect"
@@ -187,25 +186,30 @@ func (a *attempt) addArguments(ctx context.Context, m *module.Module, args *valu
 
 // moduleDefaults evaluates the nearest module_defaults of the module, on top of those of its groups.
 func (a *attempt) moduleDefaults(ctx context.Context, m *module.Module, name string) (*value.Dict, error) {
-	var nearest *value.Dict
+	groups := value.NewDict()
+	var own value.Value
 	for _, written := range a.Task.Level.Gathered("module_defaults") {
 		entries, ok := written.(*value.Dict)
 		if !ok {
 			return nil, errors.New("'module_defaults' must be a dict of modules, or a list of such")
 		}
-		nearest = nearest.Copy().Update(entries)
-	}
-	keys := nearest.Names()
-	slices.SortStableFunc(keys, func(a, b string) int { return strings.Count(b, "group/") - strings.Count(a, "group/") })
-	args := value.NewDict()
-	for _, key := range keys {
-		if a.Modules.Covers(ctx, key, name, a.Task.Level) {
-			if err := a.addArguments(ctx, m, args, nearest.At(key)); err != nil {
-				return nil, err
+		for _, key := range entries.Names() {
+			switch {
+			case !a.Modules.Covers(ctx, key, name, a.Task.Level):
+			case strings.HasPrefix(key, "group/"):
+				groups.Set(key, entries.At(key))
+			default:
+				own = entries.At(key)
 			}
 		}
 	}
-	return args, nil
+	args := value.NewDict()
+	for _, defaults := range groups.All() {
+		if err := a.addArguments(ctx, m, args, defaults); err != nil {
+			return nil, err
+		}
+	}
+	return args, a.addArguments(ctx, m, args, own)
 }
 
 func (a *attempt) hideSecrets(m *module.Module, args *value.Dict) {
