@@ -18,6 +18,9 @@ const (
 	// contactInterval is how often a quiet but living connection counts as contact.
 	contactInterval = time.Minute
 
+	// lingerTime keeps a watcher for the next job of a loop.
+	lingerTime = 5 * time.Second
+
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 5 * time.Second
 	// refusedRetry is for a host that answers but refuses, where haste could lock the account.
@@ -91,14 +94,18 @@ func (p *Pool) watchOf(t Target, a Access) (*watch, func(), error) {
 		p.watches[key] = w
 	}
 	w.users++
-	return w, func() {
+	release := func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if w.users--; w.users == 0 {
 			delete(p.watches, key)
 			_ = w.Close()
 		}
-	}, nil
+	}
+	if !t.MayIdle() || t.Local {
+		return w, release, nil
+	}
+	return w, func() { time.AfterFunc(lingerTime, release) }, nil
 }
 
 // sighting is the outcome of one look at a job.

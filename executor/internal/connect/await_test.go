@@ -54,9 +54,17 @@ func TestJobsShareAWatcherThatOutlastsAnOutage(t *testing.T) {
 	}
 	l.server.SetDown(false)
 	ended.Wait()
-	if len(l.pool.watches) > 0 {
-		t.Error("the watcher is still there")
+	for deadline := time.Now().Add(time.Minute); l.watchers() > 0; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the watcher is still there")
+		}
 	}
+}
+
+func (l *lab) watchers() int {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	return len(l.pool.watches)
 }
 
 func TestAwaitJobEndsWithItsContext(t *testing.T) {

@@ -44,7 +44,7 @@ var optionKinds = func() map[string]optionKind {
 		privileged: `forwardagent globalknownhostsfile hostkeyalias identityagent proxycommand sendenv userknownhostsfile ` + configFileOption,
 		moot: `addkeystoagent batchmode checkhostip clearallforwardings compression connectionattempts controlmaster controlpath
 			controlpersist escapechar exitonforwardfailure fingerprinthash forwardx11 forwardx11trusted gssapiauthentication
-			gssapidelegatecredentials hashknownhosts hostbasedauthentication ignoreunknown ipqos loglevel numberofpasswordprompts
+			gssapidelegatecredentials gssapikeyexchange gssapitrustdns hashknownhosts hostbasedauthentication ignoreunknown ipqos loglevel numberofpasswordprompts
 			protocol pubkeyacceptedalgorithms pubkeyacceptedkeytypes rekeylimit requesttty tcpkeepalive updatehostkeys usekeychain
 			useroaming visualhostkey`,
 		unsupported: `bindaddress bindinterface canonicalizehostname knownhostscommand pkcs11provider proxyusefdpass revokedhostkeys`,

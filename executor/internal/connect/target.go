@@ -72,6 +72,10 @@ func (t Target) Secrets() []string {
 	return secrets
 }
 
+// MayIdle reports whether a shell may be kept while other accounts work on the host. That of an ordinary become user
+// may not: it would keep the account from being removed, and would miss a change of its groups.
+func (t Target) MayIdle() bool { return t.BecomeMethod == "" || t.BecomeUser == "root" }
+
 // Dialect is the language of the target's scripts.
 func (t Target) Dialect() host.Dialect {
 	if t.PowerShell {

@@ -40,7 +40,12 @@ func expanding(text string, quote func(string) string) string {
 		return quote(text)
 	}
 	word := homePrefix.FindString(text)
-	text = text[len(word):]
+	if account := strings.TrimSuffix(word, "/"); len(account) > 1 {
+		// Where there is no such account, BusyBox would drop the rest of the word.
+		word, text = `"$(printf %s `+account+`)"`, text[len(account):]
+	} else {
+		text = text[len(word):]
+	}
 	for text != "" {
 		at := reference.FindStringIndex(text)
 		if at == nil {
@@ -62,8 +67,7 @@ func expandReference(spelling string) string {
 	case shellVariable.MatchString(name):
 		return `"$(printenv ` + name + ` || echo ` + Quote(spelling) + `)"`
 	case spelling[1] == '{':
-		// Shells disagree on how to quote a brace inside an expansion, so that is never done.
-		return `"${` + name + `-$(echo ` + Quote(spelling) + `)}"`
+		return `"${` + name + `-\${` + name + `\}}"`
 	}
 	return `"${` + name + `-\` + spelling + `}"`
 }

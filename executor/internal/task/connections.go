@@ -28,6 +28,15 @@ type shell struct {
 func (c *Connections) take(name string, target connect.Target) (*shell, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if shells := c.idle[name]; shells != nil {
+		c.idle[name] = slices.DeleteFunc(shells, func(idle *shell) bool {
+			if idle.target == target || idle.target.MayIdle() {
+				return false
+			}
+			_ = idle.Close()
+			return true
+		})
+	}
 	for i, idle := range c.idle[name] {
 		if idle.target == target {
 			c.idle[name] = slices.Delete(c.idle[name], i, i+1)

@@ -70,7 +70,7 @@ func TestExpansion(t *testing.T) {
 		h.Env = []string{"A=x  *", "EMPTY="}
 		var examples []example
 		for word, want := range map[string]string{
-			"~": h.Home, "~/a b": h.Home + "/a b", "~" + me.Username + "/x": me.HomeDir + "/x", "a~": "a~", "~no-such-user": "~no-such-user",
+			"~": h.Home, "~/a b": h.Home + "/a b", "~" + me.Username + "/x": me.HomeDir + "/x", "a~": "a~", "~no-such-user/a b": "~no-such-user/a b",
 			"$A/${A}b": "x  */x  *b", "<$EMPTY>": "<>", "$UNSET ${UNSET} ${A $1 $$ $": "$UNSET ${UNSET} ${A $1 $$ $",
 			"$IFS$PPID$ph_nonce": "$IFS$PPID$ph_nonce", "$(id)`id`'\"\\": "$(id)`id`'\"\\", "~;id": "~;id",
 		} {

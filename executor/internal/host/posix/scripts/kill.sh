@@ -1,12 +1,12 @@
 # shellcheck shell=sh disable=SC2086
 # Ends a tree of processes.
 
-# ph_list_processes prints "pid parent group" for each process that is not a zombie.
+# ph_list_processes prints PID:PARENT:GROUP for each process that is not a zombie.
 ph_list_processes() {
   if [ -r /proc/self/stat ]; then
-    cat /proc/[0-9]*/stat | sed -n 's/^\([0-9]*\) .*) [^Z] \([0-9]*\) \([0-9]*\) .*/\1 \2 \3/p'
+    cat /proc/[0-9]*/stat | sed -n 's/^\([0-9]*\) .*) [^Z] \([0-9]*\) \([0-9]*\) .*/\1:\2:\3/p'
   else
-    ps -A -o pid= -o ppid= -o pgid=
+    ps -A -o pid= -o ppid= -o pgid= | sed 's/^ *//; s/  */:/g'
   fi
 }
 
@@ -18,17 +18,12 @@ ph_find_victims() {
   ph_grew=1
   while [ "$ph_grew" ]; do
     ph_grew=
-    set -- $ph_table
-    while [ $# -ge 3 ]; do
-      case "$ph_victims " in *" $1 "*) ;; *)
-        case "$ph_known$ph_victims group$ph_group " in *" $1 "* | *" $2 "* | *" group$3 "*)
-          ph_victims="$ph_victims $1"
-          ph_grew=1
-          ;;
-        esac
+    for ph_row in $ph_table; do
+      ph_pid=${ph_row%%:*} ph_parent=${ph_row#*:}
+      case "$ph_known$ph_victims group$ph_group " in *" $ph_pid "* | *" ${ph_parent%:*} "* | *" group${ph_row##*:} "*)
+        case "$ph_victims " in *" $ph_pid "*) ;; *) ph_victims="$ph_victims $ph_pid" ph_grew=1 ;; esac
         ;;
       esac
-      shift 3
     done
   done
   [ "$ph_victims" ]
@@ -50,9 +45,8 @@ ph_kill_tree() {
 
 # ph_kill_shell PID ends a kept shell and the command that it runs.
 ph_kill_shell() {
-  ph_shell=$1
-  # shellcheck disable=SC2046
-  set -- $(ph_list_processes)
-  while [ $# -ge 3 ] && [ "$1" != "$ph_shell" ]; do shift 3; done
-  if [ $# -ge 3 ] && [ "$3" -gt 1 ]; then ph_kill_tree "$ph_shell" "$3"; fi
+  ph_row=$(ph_list_processes | grep "^$1:")
+  # Where processes cannot be listed, the shell most likely leads its group.
+  ph_row=${ph_row:-$1}
+  if [ "${ph_row##*:}" -gt 1 ]; then ph_kill_tree "$1" "${ph_row##*:}"; fi
 }
