@@ -85,7 +85,7 @@ func (g gitHub) open(ctx context.Context, d *Delivery, r report) (string, error)
 }
 
 func (g gitHub) find(ctx context.Context, d *Delivery, w write) (string, error) {
-	issue, found, err := g.lookThrough(ctx, d, "/issues", url.Values{"state": {"all"}, "type": {"issues"}}, w)
+	issue, found, err := g.lookThrough(ctx, d, "/issues", url.Values{"state": {"all"}}, w)
 	if !found {
 		return "", err
 	}
