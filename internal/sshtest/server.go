@@ -77,7 +77,7 @@ type Server struct {
 	mu      sync.Mutex
 	hostKey ssh.Signer
 	down    bool
-	conns   map[net.Conn]struct{}
+	conns   map[*freezable]struct{}
 }
 
 // Start starts a server on a loopback port, until the test ends.
@@ -89,7 +89,7 @@ func Start(t testing.TB, options Options) *Server {
 	}
 	s := &Server{
 		Home: t.TempDir(), Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port,
-		options: options, listener: listener, conns: map[net.Conn]struct{}{},
+		options: options, listener: listener, conns: map[*freezable]struct{}{},
 	}
 	s.ChangeHostKey()
 	t.Cleanup(func() {
@@ -131,6 +131,27 @@ func (s *Server) Cut() {
 	}
 }
 
+// Freeze makes the open connections fall silent without ending, as when a cable is pulled.
+func (s *Server) Freeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for conn := range s.conns {
+		conn.frozen.Store(true)
+	}
+}
+
+type freezable struct {
+	net.Conn
+	frozen atomic.Bool
+}
+
+func (f *freezable) Write(data []byte) (int, error) {
+	if f.frozen.Load() {
+		return len(data), nil
+	}
+	return f.Conn.Write(data)
+}
+
 // SetDown starts an outage, in which connections are cut and new ones turned away, or ends it.
 func (s *Server) SetDown(down bool) {
 	s.mu.Lock()
@@ -154,11 +175,11 @@ func (s *Server) accept() {
 		if s.options.Latency > 0 {
 			conn = delayed(conn, s.options.Latency)
 		}
-		go s.serve(conn)
+		go s.serve(&freezable{Conn: conn})
 	}
 }
 
-func (s *Server) serve(conn net.Conn) {
+func (s *Server) serve(conn *freezable) {
 	s.mu.Lock()
 	s.conns[conn] = struct{}{}
 	config, down := s.config(), s.down

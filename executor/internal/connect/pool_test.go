@@ -293,24 +293,36 @@ func TestHostsThatDoNotAnswer(t *testing.T) {
 	l.isUnreachable("time")
 }
 
-func TestACutDuringACommandSaysThatItMayHaveRun(t *testing.T) {
+func TestALossDuringACommandSaysThatItMayHaveRun(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, sshtest.Options{})
+	l.target.Options = "serveraliveinterval 2\nserveralivecountmax 2\n"
 	h := l.open()
-	_, err := h.Run(t.Context(), host.Command{Script: "while echo; do sleep 0.1; done", Stdout: cutter{l.server}})
-	if lost, ok := errors.AsType[*host.UnreachableError](err); !ok || !lost.MayHaveRun {
-		t.Errorf("got %v", err)
-	}
-	if _, err := h.Run(t.Context(), host.Command{Script: "true"}); err != nil {
-		t.Errorf("afterwards: %v", err)
+	for _, mishap := range []onOutput{l.server.Cut, l.server.Freeze} {
+		_, err := h.Run(t.Context(), host.Command{Script: "while echo; do sleep 0.1; done", Stdout: mishap})
+		if lost, ok := errors.AsType[*host.UnreachableError](err); !ok || !lost.MayHaveRun {
+			t.Errorf("got %v", err)
+		}
+		if _, err := h.Run(t.Context(), host.Command{Script: "true"}); err != nil {
+			t.Errorf("afterwards: %v", err)
+		}
 	}
 }
 
-type cutter struct{ server *sshtest.Server }
+type onOutput func()
 
-func (c cutter) Write(data []byte) (int, error) {
-	c.server.Cut()
+func (do onOutput) Write(data []byte) (int, error) {
+	do()
 	return len(data), nil
+}
+
+func TestAKeptConnectionThatHasFallenSilentIsReplaced(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, sshtest.Options{})
+	l.target.Options = "connecttimeout 5\n"
+	l.reaches()
+	l.server.Freeze()
+	l.reaches()
 }
 
 func TestALocalShellStartsInTheRunsFolder(t *testing.T) {
