@@ -235,7 +235,7 @@ func (s *Service) launchCommand(ctx context.Context, t trigger, c command, who a
 	// A public answer would show the channel the command, secrets and all. A bot announces the run itself.
 	public := t.BotToken == "" && !slices.ContainsFunc(parameters[name], func(p parameter) bool {
 		_, given := request.TextParameters[p.name]
-		return p.secret() && given
+		return p.secret && given
 	})
 	if follower := t.follower(c, public); follower.URL != "" {
 		request.Webhooks = []webhooks.Request{follower}

@@ -50,12 +50,6 @@ var (
 	chatScopes = []access.Scope{access.Read, access.Launch, access.Approve, access.Admin}
 )
 
-// Redacted returns the definition without its write-only fields.
-func (d Definition) Redacted() Definition {
-	d.Secret, d.AppToken, d.BotToken, d.ReplyURL = "", "", "", ""
-	return d
-}
-
 // Validate refuses a definition that cannot work, or that has a field which its kind would not use.
 func (d Definition) Validate() error {
 	if kinds := slices.Concat(chatKinds, eventKinds); !slices.Contains(kinds, d.Kind) {

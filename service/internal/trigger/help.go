@@ -8,25 +8,23 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/playhook/playhook/service/internal/launch"
 )
 
 // parameter is what a chat needs to know of a template's parameter.
 type parameter struct {
-	name      string
-	required  bool
-	Type      any    `json:"type"`
-	Enum      []any  `json:"enum"`
-	Secret    bool   `json:"secret"`
-	Format    string `json:"format"`
-	WriteOnly bool   `json:"writeOnly"`
+	name     string
+	required bool
+	secret   bool
+	Type     any   `json:"type"`
+	Enum     []any `json:"enum"`
 }
-
-func (p parameter) secret() bool { return p.WriteOnly || p.Secret || p.Format == "password" }
 
 func (p parameter) usage() string {
 	kind, _ := p.Type.(string)
 	shape := strings.ToUpper(cmp.Or(kind, "value"))
-	if len(p.Enum) > 0 && !p.secret() {
+	if len(p.Enum) > 0 && !p.secret {
 		var choices []string
 		for _, choice := range p.Enum {
 			choices = append(choices, fmt.Sprint(choice))
@@ -53,10 +51,14 @@ func (s *Service) parametersOf(ctx context.Context, t trigger) (map[string][]par
 		}
 		// A schema may be absent, and a property's may be just true.
 		_ = json.Unmarshal(template.Parameters, &schema)
+		secrets, err := launch.SecretParameters(template)
+		if err != nil {
+			return nil, err
+		}
 		found[template.Name] = nil
 		for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 			p := schema.Properties[name]
-			p.name, p.required = name, slices.Contains(schema.Required, name)
+			p.name, p.required, p.secret = name, slices.Contains(schema.Required, name), slices.Contains(secrets, name)
 			found[template.Name] = append(found[template.Name], p)
 		}
 	}
