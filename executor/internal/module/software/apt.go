@@ -80,7 +80,7 @@ func planApt(ctx context.Context, call *module.Call) (module.Plan, error) {
 	command, err := work.command(call.Args, call.Check)
 	alone := len(want.specs) == 0 && work.action == nil
 	result.With("changed", alone && work.clean, "_only_update", alone, "_diff", call.Diff,
-		"_command", host.QuoteAll(append([]string{"apt-get"}, work.action...)...), "_upgrade", want.upgrade != "")
+		"_command", host.QuoteAll(append([]string{"apt-get"}, work.action...)...), "_upgrade", want.upgrade != "", "_named", len(want.specs) > 0)
 	return module.Plan{Result: result, Command: command, ReadOnly: call.Check}, err
 }
 
@@ -105,7 +105,7 @@ func (w aptWork) command(args module.Args, simulate bool) (*host.Command, error)
 		return script.Command(), nil
 	}
 	for _, spec := range w.minimums {
-		script.Step("offers_at_least", spec.name, spec.version)
+		script.Step("offers_at_least", spec.name, spec.version, args.String("default_release"))
 	}
 	attachments, err := w.findDebs(script, args)
 	if args.Given("policy_rc_d") && !simulate {
@@ -140,8 +140,9 @@ func (w aptWork) findDebs(script *hostscript.Script, args module.Args) ([]host.A
 }
 
 func aptOptions(args module.Args) hostscript.Flags {
-	// Without Pattern-Only, apt-get tries an unknown name that has a dot as a regular expression.
-	options := hostscript.Flags{"-y", "-q", "-o", "APT::Cmd::Pattern-Only=true", "-o", "DPkg::Lock::Timeout=" + args.String("lock_timeout")}
+	// Pattern-Only keeps an unknown name with a dot from being a regular expression, but leaves * the only wildcard.
+	options := hostscript.Flags{"-y", "-q", "-o", "DPkg::Lock::Timeout=" + args.String("lock_timeout")}.
+		If(!strings.ContainsAny(strings.Join(args.Strings("name"), ""), "?["), "-o", "APT::Cmd::Pattern-Only=true")
 	for option := range strings.SplitSeq(args.String("dpkg_options"), ",") {
 		options = options.If(option != "", "-o", "Dpkg::Options::=--"+option)
 	}
@@ -183,6 +184,11 @@ func finishApt(planned module.Result, out host.Output) module.Result {
 	if summary != nil && strings.ContainsAny(stdout[summary[0]:summary[1]], "123456789") || aptDidWork.MatchString(stdout) ||
 		planned.At("_only_update") == true && report.Has("cache_updated") {
 		planned.Set("changed", true)
+	}
+	if planned.At("_named") == true && planned.At("changed") == false {
+		// Ansible has no output then, and playbooks test for that.
+		planned.Delete("stdout")
+		planned.Delete("stderr")
 	}
 	if planned.At("_upgrade") == true {
 		planned.Set("msg", stdout)

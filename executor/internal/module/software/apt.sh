@@ -77,9 +77,9 @@ force_policy() {
   printf '#!/bin/sh\n# Set by playhook for one task.\nexit %s\n' "$1" >"$policy" && chmod 755 "$policy"
 }
 
-# offers_at_least PACKAGE VERSION
+# offers_at_least PACKAGE VERSION RELEASE
 offers_at_least() {
-  candidate=$(apt-cache policy "$1" | sed -n 's/^ *Candidate: //p')
+  candidate=$(apt-cache ${3:+-t "$3"} policy "$1" | sed -n 's/^ *Candidate: //p')
   case $candidate in '' | '(none)') fail "No package matching '$1' is available" ;; esac
   dpkg --compare-versions "$candidate" ge "$2" || fail "no available installation candidate for $1>=$2"
 }

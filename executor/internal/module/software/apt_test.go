@@ -1,6 +1,7 @@
 package software
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,7 +89,7 @@ func TestApt(t *testing.T) {
 	h.Check, h.Task.Facts["pkg_mgr"] = false, "apt"
 	h.Expect(h.Run(packageModule, "name", "test-pkg", "update_cache", true), "changed", true)
 	for _, state := range []string{"present", "latest"} {
-		h.Expect(h.Run(packageModule, "name", "test-pkg", "state", state), "changed", false)
+		h.Expect(h.Run(packageModule, "name", "test-pkg", "state", state), "changed", false, "stdout", nil)
 		if h.Trips != 1 {
 			t.Errorf("%s: no change took %d round trips", state, h.Trips)
 		}
@@ -98,5 +99,21 @@ func TestApt(t *testing.T) {
 	h.Expect(h.Run(aptModule, "update_cache", true, "update_cache_retries", 2), "failed", true, "msg", "Failed to update apt cache after 2 retries: E: Failed to fetch")
 	if calls := h.Read("calls"); calls != "update\ninstall\nupdate\nupdate\n" {
 		t.Errorf("apt-get did %q", calls)
+	}
+}
+
+func TestAptMinimumVersionFollowsTheRelease(t *testing.T) {
+	h := withApt(t)
+	h.StandIn("apt-cache", `if [ "$2" = testing ]; then echo '  Candidate: 2'; else echo '  Candidate: 1'; fi`)
+	h.StandIn("dpkg", `[ "$2" = 2 ]`)
+	h.Expect(h.Run(aptModule, "name", "test-pkg>=2"), "failed", true, "msg", "no available installation candidate for test-pkg>=2")
+	h.Expect(h.Run(aptModule, "name", "test-pkg>=2", "default_release", "testing"), "changed", true)
+}
+
+func TestAptWildcardsAreNotRestricted(t *testing.T) {
+	for name, want := range map[string]bool{"python3.1": true, "lib*": true, "hel?o": false} {
+		if got := slices.Contains(aptOptions(bind(t, aptModule, "name", name)), "APT::Cmd::Pattern-Only=true"); got != want {
+			t.Errorf("%s: Pattern-Only is %v", name, got)
+		}
 	}
 }
