@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -72,6 +73,7 @@ func BenchmarkNodes(b *testing.B) {
 // a job's end to its webhook. Each job reads a FIFO, which the benchmark closes. Run it with -benchtime 1x.
 func BenchmarkOpenJobs(b *testing.B) {
 	const idleTime, samples, betweenEnds = time.Minute, 1000, 20 * time.Millisecond
+	needProcesses(b, processesPerJob**jobHosts**jobsPerHost)
 	hosts, inventory := startHosts(b, *jobHosts)
 	n := startNodes(b, 0)[0]
 	hooks, gates := n.subscribe("async.ok", "async.failed", "run.succeeded", "run.failed"), makeGates(b, hosts)
@@ -111,6 +113,20 @@ func BenchmarkOpenJobs(b *testing.B) {
 
 	openAll(gates)
 	eventually(b, "all jobs report", patience, func() bool { return hooks.count("async.ok") == len(gates) })
+}
+
+// processesPerJob counts the command, its supervisor and the supervisor's helpers. Here all hosts are one machine.
+const processesPerJob = 7
+
+func needProcesses(b *testing.B, count int) {
+	const spare = 4000
+	text, err := os.ReadFile("/proc/sys/kernel/pid_max")
+	check(b, err)
+	limit, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	check(b, err)
+	if count+spare > limit {
+		b.Fatalf("the jobs need %d processes, and kernel.pid_max is %d: lower -jobs-per-host", count, limit)
+	}
 }
 
 type gate struct{ host, item string }

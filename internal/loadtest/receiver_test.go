@@ -31,6 +31,8 @@ type arrival struct {
 	seq       int64
 	// Of an async event.
 	host, jobID, item string
+	// interrupted is of a task.failed.
+	interrupted bool
 }
 
 func (n *node) subscribe(events ...string) *receiver {
@@ -59,6 +61,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if strings.HasPrefix(got.eventType, "async.") {
 		got.host, got.jobID, got.item = field("data.host").Str, field("data.job_id").Str, field("data.item").String()
 	}
+	got.interrupted = got.eventType == "task.failed" && field("data.result.interrupted").Bool()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.seen[id] {

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ type soak struct {
 	faults map[string]int
 }
 
-type endedRun struct{ ID, Status string }
+type endedRun struct{ ID, Status, Reason string }
 
 // TestSoak works through runs amid faults. The nodes are killed during the first 70% of them; the rest
 // run on the same processes, whose size is compared after the first tenth and after the last.
@@ -134,7 +135,7 @@ func (s *soak) causeFaults(ctx context.Context, kills bool) {
 			victim.kill()
 			victim.start()
 			if *soakNodes > 0 {
-				// A node takes over runs only after some seconds without a fault.
+				// Taking over needs a node that has been up for some seconds.
 				time.Sleep(time.Duration(s.random.Int64N(int64(15 * time.Second))))
 			}
 		case choice == 1:
@@ -210,6 +211,12 @@ func (s *soak) checkEvents(run endedRun, jobsThatRan int) {
 	}
 	if endings != 1 || events[len(events)-1].eventType != "run.settled" {
 		s.Errorf("run %s has %d endings, or did not settle last", run.ID, endings)
+	}
+	struck := slices.ContainsFunc(events, func(event arrival) bool { return event.interrupted || event.eventType == "task.unreachable" })
+	if run.Status != "succeeded" && !struck {
+		var output []byte
+		s.nodes[0].must("GET", "/v1/runs/"+run.ID+"/output", nil, &output)
+		s.Errorf("run %s %s, though no fault struck one of its commands: %s\n%s", run.ID, run.Status, run.Reason, output)
 	}
 	if len(reports) < jobsThatRan {
 		s.Errorf("run %s: %d jobs ran, and %d are known", run.ID, jobsThatRan, len(reports))
