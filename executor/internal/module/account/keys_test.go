@@ -103,6 +103,7 @@ func TestEditKnownHosts(t *testing.T) {
 
 func TestHashedKnownHost(t *testing.T) {
 	moduletest.Each(t, func(t *testing.T, h *moduletest.Harness) {
+		h.Diff = true
 		args := pairs{"name", "[a.org]:22", "key", "[a.org]:22 ssh-rsa KEY", "hash_host", true}
 		h.Expect(h.Run(knownHostsModule, args...), "changed", true)
 		h.Expect(h.Run(knownHostsModule, args...), "changed", false, "diff",

@@ -164,11 +164,8 @@ func planKnownHosts(ctx context.Context, call *module.Call) (module.Plan, error)
 		}
 	}
 	result := value.NewDict().Update(args.Dict).With("path", file.Path)
-	beforeHeader := file.Path
-	if !file.Exists() {
-		beforeHeader = "/dev/null"
+	if call.Diff {
+		result.Set("diff", remotefile.Diff(file.Path, before, file.Path, after))
 	}
-	// Ansible returns this outside diff mode too.
-	result.Set("diff", remotefile.Diff(beforeHeader, before, file.Path, after))
 	return change.Plan(result, file)
 }

@@ -44,8 +44,6 @@ func (r *request) curlOptions() options {
 	if r.username != "" {
 		set(sameHost, "user", r.username+":"+r.password)
 		o.add(sameHost, "anyauth")
-	} else if !r.noNetrc {
-		o.add(everywhere, "netrc-optional")
 	}
 	if r.insecure {
 		o.add(everywhere, "insecure")

@@ -70,6 +70,7 @@ header() {
 send_with_curl() {
   if [ "$method" = HEAD ]; then set -- -o /dev/null --head; else set -- -o "$1" -X "$method"; fi
   [ -z "$body" ] || set -- "$@" --data-binary "@$body"
+  [ -z "$netrc" ] || [ ! -r "${NETRC:-$HOME/.netrc}" ] || set -- "$@" --netrc-file "${NETRC:-$HOME/.netrc}"
   : >"$headers.last"
   answer=$(printf '%s\n' "url = $url" "$curl_common" "${private:+$curl_private}" "${first:+$curl_first}" "${body:+$curl_body}" |
     curl -q -K - "$@" -D "$headers.last" -b "$playhook_tmp/cookies" -c "$playhook_tmp/cookies" \

@@ -216,6 +216,7 @@ func (r request) attachment(name string) (host.Attachment, error) {
 	set("method", r.method)
 	set("follow", r.follow)
 	set("body", r.body)
+	set("netrc", !r.noNetrc && r.username == "")
 	set("validate", !r.insecure)
 	set("decompress", !r.keepCompressed)
 	return host.Attachment{Name: name, Data: []byte(text.String())}, nil

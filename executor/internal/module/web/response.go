@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/module/hostscript"
@@ -62,7 +61,6 @@ func (r *response) header(name string) string {
 
 func (r *response) cookieLine() string {
 	names := r.cookies.Names()
-	slices.Sort(names)
 	for i, name := range names {
 		names[i] = name + "=" + value.Str(r.cookies.At(name))
 	}

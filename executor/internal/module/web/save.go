@@ -49,7 +49,12 @@ func prepareSave(script *hostscript.Script, args module.Args, dest *remotefile.F
 	if perm := wanted.Mode.Apply(0, false, 0); perm == wanted.Mode.Apply(0o7777, false, 0) {
 		mode = fmt.Sprintf("%o", perm)
 	}
-	script.Set("target", hostscript.Word(remotefile.Word(dest.Real)), "uid", wanted.UID, "gid", wanted.GID, "mode", mode,
+	// As in Ansible, new content replaces a link, and is not written through it.
+	link := ""
+	if dest.Link != nil && !dest.Stat.Is(remotefile.Directory) {
+		link = dest.Path
+	}
+	script.Set("link", link, "target", hostscript.Word(remotefile.Word(dest.Real)), "uid", wanted.UID, "gid", wanted.GID, "mode", mode,
 		"backup_wanted", args.Bool("backup"), "unsafe", args.Bool("unsafe_writes"))
 }
 

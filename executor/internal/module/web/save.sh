@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# These run inside a remotefile.Change, and use its functions. They read uid, gid, mode, backup_wanted and unsafe.
+# These run inside a remotefile.Change, and use its functions. They read target, link, uid, gid, mode, backup_wanted and unsafe.
 
 # use_tmp_dest FOLDER moves the download there.
 use_tmp_dest() {
@@ -66,6 +66,7 @@ save() {
     [ "$sum" = "$new" ] && fix_attributes && return
   fi
   case $download in /*) ;; *) download=$PWD/$download ;; esac
+  target=${link:-$target}
   stage "$target" "$1" "$unsafe"
   cat "$download" >new || exit
   if [ -f "$dest" ] && [ ! -L "$dest" ]; then

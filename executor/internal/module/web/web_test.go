@@ -44,6 +44,7 @@ func site() http.Handler {
 		for name, content := range map[string]string{"Content-Type": "application/json", "Content-Encoding": "gzip", "Set-Cookie": "a=1; Path=/", "Failed": "yes"} {
 			w.Header().Set(name, content)
 		}
+		w.Header().Add("Set-Cookie", "B=2")
 		zipped := gzip.NewWriter(w)
 		_, _ = io.WriteString(zipped, `{"up": true}`)
 		_ = zipped.Close()
@@ -118,6 +119,14 @@ func TestGetURL(t *testing.T) {
 			t.Errorf("the backup has %q", got)
 		}
 		h.Expect(get("/tool.bin", "dest", "~", "checksum", "sha256:"+url+"/SUMS"), "changed", true, "dest", h.Path("tool.bin"))
+		if err := os.Symlink("tool.bin", h.Path("link")); err != nil {
+			t.Fatal(err)
+		}
+		h.Expect(get("/tool.bin", "dest", "~/link", "force", true), "changed", false)
+		h.Expect(get("/echo", "dest", "~/link"), "changed", true)
+		if got := h.Read("tool.bin"); got != payload {
+			t.Errorf("a download went through a link: %q", got)
+		}
 		h.Expect(get("/named", "dest", "~"), "dest", h.Path("my file"))
 		h.Expect(get("/tool.bin", "dest", "~/no/tool"), "failed", true, "msg", "Destination "+h.Path("no")+" does not exist")
 	})
@@ -144,7 +153,7 @@ func TestURI(t *testing.T) {
 				"content", c.want, "redirected", c.path != "/echo", "changed", false)
 		}
 		h.Async = true
-		h.Expect(h.Run(uriModule, "url", url+"/json"), "json", value.NewDict("up", true), "content", nil, "cookies_string", "a=1", "failed", nil)
+		h.Expect(h.Run(uriModule, "url", url+"/json"), "json", value.NewDict("up", true), "content", nil, "cookies_string", "a=1; B=2", "failed", nil)
 		h.Expect(h.Run(uriModule, append(post, "url", url+"/moved/302?to=/echo", "status_code", "200, 302")...), "status", 302, "location", url+"/echo")
 		h.Expect(h.Run(uriModule, "url", url+"/private"), "failed", true, "msg", "Status code was 401 and not [200]: HTTP Error 401: Unauthorized")
 		h.Expect(h.Run(uriModule, "url", url+"/private", "user", "a", "password", `p"w\`), "status", 200)
@@ -161,6 +170,14 @@ func TestCertificates(t *testing.T) {
 		h.Expect(h.Run(uriModule, "url", server.URL+"/echo"), "failed", true, "status", -1)
 		h.Expect(h.Run(uriModule, "url", server.URL+"/echo", "validate_certs", false), "status", 200)
 		h.Expect(h.Run(uriModule, "url", server.URL+"/echo", "ca_path", "~/ca.pem"), "status", 200)
+	})
+}
+
+func TestNetrc(t *testing.T) {
+	eachClient(t, "curl", func(_ *testing.T, h *moduletest.Harness, url string) {
+		h.Env = append(h.Env, "NETRC="+h.Write("logins", "machine 127.0.0.1 login a password b\n"))
+		h.Expect(h.Run(uriModule, "url", url+"/echo", "return_content", true), "content", "GET||Basic YTpi||")
+		h.Expect(h.Run(uriModule, "url", url+"/echo", "return_content", true, "use_netrc", false), "content", "GET||||")
 	})
 }
 
