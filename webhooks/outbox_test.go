@@ -10,8 +10,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -269,6 +267,22 @@ func TestARunsOwnWebhookDoesNotShowWhatItWasAnswered(t *testing.T) {
 	}
 }
 
+func TestRetentionWaitsForTheReceiver(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		h, s := newHarness(t, url), newSink(t, always(503))
+		h.subscribe(Request{URL: s.url})
+		h.begin(db.NewRun{}, db.WithWebhooks(must(h.Prepare(Request{URL: s.url, Format: "teams"})))).succeed("h1")
+		if pruned := must(h.store.Prune(t.Context(), time.Now().Add(time.Hour))); pruned != 0 {
+			t.Fatal("an undelivered run was removed")
+		}
+		s.answerWith(always(200))
+		h.drainAlive()
+		if pruned := must(h.store.Prune(t.Context(), time.Now().Add(time.Hour))); pruned != 1 || len(h.deliveries("", "")) > 0 {
+			t.Errorf("%d runs were removed, which left %+v", pruned, h.deliveries("", ""))
+		}
+	})
+}
+
 func TestLagIsMeasured(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	h := openHarness(t, "", Options{Metrics: registry})
@@ -302,35 +316,5 @@ func TestNodesDeliverOnceAndTakeOver(t *testing.T) {
 	nodes[1].drainAlive()
 	if !slices.Equal(s.bodiesOf(run), run.bodies()) {
 		t.Errorf("got %q", s.bodiesOf(run))
-	}
-}
-
-// BenchmarkDelivery stores events durably and delivers each to a local receiver.
-func BenchmarkDelivery(b *testing.B) {
-	for name, runs := range map[string]int{"one run": 1, "eight runs": 8} {
-		b.Run(name, func(b *testing.B) {
-			var got atomic.Int64
-			server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { got.Add(1) }))
-			defer server.Close()
-			h := openHarness(b, "", Options{})
-			h.timing = usualTiming
-			h.start(h.dispatch)
-			h.subscribe(Request{URL: server.URL, Events: []string{"task.ok"}})
-			batch := slices.Repeat([]db.NewEvent{newEvent("task.ok", object{"result": strings.Repeat("x", 800)})}, 50)
-			b.ResetTimer()
-			var writers sync.WaitGroup
-			for range runs {
-				writers.Go(func() {
-					run := h.begin(db.NewRun{})
-					for sent := 0; sent*runs < b.N; sent += len(batch) {
-						run.emit(batch...)
-					}
-					run.succeed("h1")
-				})
-			}
-			writers.Wait()
-			h.drainAlive()
-			b.ReportMetric(float64(got.Load())/b.Elapsed().Seconds(), "events/s")
-		})
 	}
 }
