@@ -2,9 +2,9 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v5"
@@ -39,11 +39,19 @@ func (s *Server) authorize(op operation) echo.MiddlewareFunc {
 			r := c.Request()
 			c.SetRequest(r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
 			if len(op.scopes) > 0 && !slices.ContainsFunc(op.scopes, who.Has) {
-				return fault.Forbiddenf("this needs the scope %s", strings.ReplaceAll(strings.Trim(fmt.Sprintf("%q", op.scopes), "[]"), " ", " or "))
+				return fault.Forbiddenf("this needs the scope %s", anyOf(op.scopes))
 			}
 			return next(c)
 		}
 	}
+}
+
+func anyOf(scopes []access.Scope) string {
+	names := make([]string, len(scopes))
+	for i, scope := range scopes {
+		names[i] = strconv.Quote(string(scope))
+	}
+	return strings.Join(names, " or ")
 }
 
 // identify counts a request against its token, so that strangers behind the same proxy lock nobody out.

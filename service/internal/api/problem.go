@@ -31,7 +31,7 @@ var statusOf = map[fault.Kind]int{
 func (s *Server) writeProblem(c *echo.Context, err error) {
 	r, w := c.Request(), c.Response()
 	problem := problemOf(r, err)
-	if problem.Status >= http.StatusInternalServerError {
+	if problem.Status >= http.StatusInternalServerError && !errors.Is(err, errStopping) {
 		s.Logger.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 	}
 	if response, _ := echo.UnwrapResponse(w); response != nil && response.Committed {

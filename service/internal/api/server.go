@@ -69,8 +69,9 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.router = echo.NewWithConfig(echo.Config{Logger: s.Logger, HTTPErrorHandler: s.writeProblem, Binder: bodyBinder{}})
-	s.router.IPExtractor = echo.ExtractIPDirect()
+	s.router = echo.NewWithConfig(echo.Config{
+		Logger: s.Logger, HTTPErrorHandler: s.writeProblem, Binder: bodyBinder{}, IPExtractor: echo.ExtractIPDirect(),
+	})
 	s.router.Use(s.observe)
 
 	guards := map[string][]echo.MiddlewareFunc{}
@@ -80,6 +81,10 @@ func New(options Options) (*Server, error) {
 	guards["listRunEvents"] = append(guards["listRunEvents"], noteAccept)
 	handlers := rest.NewStrictHandler(s, []rest.StrictMiddlewareFunc{boundAnswer})
 	rest.RegisterHandlersWithOptions(s.router, handlers, rest.RegisterHandlersOptions{OperationMiddlewares: guards})
+
+	// Some monitors ask with HEAD.
+	s.router.HEAD("/healthz", handlers.GetHealth)
+	s.router.HEAD("/readyz", handlers.GetReadiness)
 
 	docs := echo.WrapHandler(v5emb.New("playhook", "/openapi.yaml", "/docs/"))
 	s.router.GET("/docs", docs)

@@ -145,16 +145,16 @@ func checkJSON(s *schema.Schema, root string, data json.RawMessage) error {
 }
 
 // samples returns a value for each parameter, with which a playbook can be validated before any is given.
-func (d *declaration) samples() values {
+func (d *declaration) samples(text string) values {
 	samples := values{}
 	for name := range d.properties {
-		samples[name] = d.sample(name)
+		samples[name] = d.sample(name, text)
 	}
 	return samples
 }
 
-func (d *declaration) sample(name string) json.RawMessage {
-	byType := map[string]string{"integer": "1", "number": "1", "boolean": "false", "array": `["all"]`, "object": "{}"}
+func (d *declaration) sample(name, text string) json.RawMessage {
+	byType := map[string]string{"integer": "1", "number": "1", "boolean": "false", "array": "[" + string(asJSON(text)) + "]", "object": "{}"}
 	property := d.schema.Property(name)
 	choices, types := property.Choices(), property.Types()
 	switch fallback := d.properties[name].Default; {
@@ -165,8 +165,7 @@ func (d *declaration) sample(name string) json.RawMessage {
 	case len(types) > 0 && byType[types[0]] != "":
 		return json.RawMessage(byType[types[0]])
 	}
-	// Validation needs a text's value only where it is a host pattern.
-	return asJSON("all")
+	return asJSON(text)
 }
 
 func (d *declaration) secret(name string) bool {

@@ -75,7 +75,7 @@ func (p *projects) checkOut(ctx context.Context, name string) (*tree, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchPatience)
 	defer cancel()
-	found, err := p.fetch(ctx, project)
+	found, err := p.fetchWithin(ctx, project)
 	switch {
 	case err == nil:
 		return found, nil
@@ -85,6 +85,28 @@ func (p *projects) checkOut(ctx context.Context, name string) (*tree, error) {
 		return nil, fault.Newf(fault.Unavailable, "the project %q cannot be fetched just now: %.300v", name, err)
 	}
 	return nil, fault.Invalidf("the project %q cannot be fetched: %.300v", name, err)
+}
+
+// fetchWithin returns when ctx ends, which go-git does not while an SSH server stalls in its handshake.
+func (p *projects) fetchWithin(ctx context.Context, project rest.ProjectRequest) (*tree, error) {
+	var found *tree
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("the repository cannot be read: %v", cause)
+			}
+			done <- err
+		}()
+		found, err = p.fetch(ctx, project)
+	}()
+	select {
+	case err := <-done:
+		return found, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (p *projects) fetch(ctx context.Context, project rest.ProjectRequest) (*tree, error) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/playhook/playhook/db"
+	"github.com/playhook/playhook/executor"
 	"github.com/playhook/playhook/internal/rest"
 	"github.com/playhook/playhook/service/internal/access"
 	"github.com/playhook/playhook/service/internal/fault"
@@ -191,9 +192,23 @@ func (l *Launcher) checkTemplate(ctx context.Context, request rest.TemplateReque
 	if err != nil {
 		return err
 	}
-	frozen.Parameters = declared.samples().encode()
-	_, err = l.check(ctx, &frozen)
-	return err
+	return l.checkWithSamples(ctx, frozen, declared)
+}
+
+// checkWithSamples validates a playbook whose parameters are not known yet. A fault that two different texts
+// both meet is the playbook's own; any other may be that of the sample, as in `import_playbook: "{{ name }}.yml"`.
+func (l *Launcher) checkWithSamples(ctx context.Context, frozen snapshot, declared *declaration) error {
+	frozen.Parameters = declared.samples("all").encode()
+	first, err := l.inspect(ctx, &frozen)
+	if err != nil || len(first.Errors) == 0 {
+		return err
+	}
+	frozen.Parameters = declared.samples("1").encode()
+	second, err := l.inspect(ctx, &frozen)
+	if err != nil {
+		return err
+	}
+	return refusal(slices.DeleteFunc(first.Errors, func(p executor.Problem) bool { return !slices.Contains(second.Errors, p) }))
 }
 
 // checkNames is all that is checked of a run from a project, whose content is not settled until it is launched.
