@@ -21,7 +21,7 @@ func TestACredentialThatCannotWorkIsRefused(t *testing.T) {
 	}
 	locked := string(pem.EncodeToMemory(block))
 	signer, key := sshtest.NewKey()
-	certificate := &ssh.Certificate{Key: signer.PublicKey(), CertType: ssh.UserCert}
+	certificate := &ssh.Certificate{Key: signer.PublicKey(), CertType: ssh.UserCert, ValidPrincipals: []string{"deploy"}}
 	if err := certificate.SignCert(rand.Reader, signer); err != nil {
 		t.Fatal(err)
 	}
