@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/connect"
 	"github.com/playhook/playhook/executor/internal/module/registry"
 )
@@ -17,17 +18,19 @@ type Options struct {
 
 // Engine runs playbooks, and keeps SSH connections open between them. It is safe for concurrent use.
 type Engine struct {
-	options Options
+	ansible *ansible.Install
 	pool    *connect.Pool
 }
 
 // New makes an Engine.
 func New(options Options) *Engine {
-	return &Engine{options: options, pool: connect.NewPool()}
+	return &Engine{ansible: &ansible.Install{Dir: options.AnsibleDir}, pool: connect.NewPool()}
 }
 
 // Close ends the connections. Jobs on the hosts go on.
 func (e *Engine) Close() error { return e.pool.Close() }
+
+//go:generate go run ./internal/moduletable ../docs/modules.md
 
 // Modules lists the native modules by name.
 func Modules() []ModuleInfo {

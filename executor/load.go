@@ -49,16 +49,20 @@ func (e *Engine) load(ctx context.Context, spec Spec, log *journal.Log) (*loaded
 		_ = gate.Close()
 		return nil, diag.From(err, diag.Pos{File: "ansible.cfg"})
 	}
-	l := &loaded{spec: spec, log: log, redactor: spec.Access.redactor(), modules: registry.NewResolver(gate), warnings: settings.Warnings}
+	installed := e.ansible.NewSession(gate, spec.Environ)
+	l := &loaded{spec: spec, log: log, redactor: spec.Access.redactor(), modules: registry.NewResolver(gate, installed), warnings: settings.Warnings}
 	l.Renderer = &render.Renderer{
-		Config: settings,
-		Files:  &datafile.Loader{Gate: gate, Warn: l.warn},
-		Vars:   &vars.Store{Merge: settings.HashBehaviour == "merge", InjectFacts: settings.InjectFactsAsVars},
+		Config: settings, Ansible: installed,
+		Files: &datafile.Loader{Gate: gate, Warn: l.warn},
+		Vars:  &vars.Store{Merge: settings.HashBehaviour == "merge", InjectFacts: settings.InjectFactsAsVars},
 	}
 	l.playbooks = &playbook.Loader{
 		Files: l.Files, Config: settings, Warn: l.warn,
-		Resolve:  func(v value.Value, at *playbook.Level) (value.Value, error) { return l.resolveStatic(ctx, v, at) },
-		OnFolder: func(dir string) { l.modules.AddLibrary(filepath.Join(dir, "library")) },
+		Resolve: func(v value.Value, at *playbook.Level) (value.Value, error) { return l.resolveStatic(ctx, v, at) },
+		OnFolder: func(dir string) {
+			l.modules.AddLibrary(filepath.Join(dir, "library"))
+			installed.AddFolder(dir)
+		},
 	}
 	l.Vars.Magic = l.magicVars()
 	l.readVaultSecrets(ctx)
@@ -76,7 +80,10 @@ func (e *Engine) load(ctx context.Context, spec Spec, log *journal.Log) (*loaded
 	return l, problems
 }
 
-func (l *loaded) close() { _ = l.Files.Gate.Close() }
+func (l *loaded) close() {
+	l.Ansible.Close()
+	_ = l.Files.Gate.Close()
+}
 
 func (l *loaded) warn(problem *diag.Problem) {
 	l.mu.Lock()
@@ -110,8 +117,15 @@ func (l *loaded) inventorySources() []inventory.Source {
 }
 
 // loadInventory reads the inventory. Key is where a run records what its scripts and plugins say.
-func (l *loaded) loadInventory(ctx context.Context, _ string) (*inventory.Inventory, error) {
-	return inventory.Load(context.WithoutCancel(ctx), l.inventorySources(), inventory.Options{Loader: l.Files, Merge: l.Vars.Merge})
+func (l *loaded) loadInventory(ctx context.Context, key string) (*inventory.Inventory, error) {
+	dynamic := func(_ context.Context, path string) ([]byte, error) {
+		list := func() ([]byte, error) { return l.Ansible.Inventory(ctx, path) }
+		if l.log == nil {
+			return list()
+		}
+		return journal.Choose(l.log, key+"|"+l.Files.Gate.Name(path), list)
+	}
+	return inventory.Load(context.WithoutCancel(ctx), l.inventorySources(), inventory.Options{Loader: l.Files, Merge: l.Vars.Merge, Dynamic: dynamic})
 }
 
 func (l *loaded) loadPlays() diag.Problems {

@@ -26,7 +26,13 @@ func (e *Engine) Run(ctx context.Context, spec Spec, j Journal) (Outcome, error)
 	if l != nil {
 		defer l.close()
 	}
-	if len(problems) > 0 {
+	switch {
+	case len(problems) == 0:
+	case errors.Is(context.Cause(ctx), ErrSuspended):
+		return Outcome{}, ErrSuspended
+	case ctx.Err() != nil:
+		return Outcome{Canceled: true}, nil
+	default:
 		return Outcome{Reason: spec.Access.redactor().Text(problems.Error())}, nil
 	}
 	run := e.newRun(l)

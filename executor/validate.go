@@ -21,7 +21,7 @@ func (e *Engine) Validate(ctx context.Context, spec Spec) Report {
 		return Report{Errors: reported(spec.Access.redactor(), problems)}
 	}
 	defer l.close()
-	checker := &check.Checker{Playbooks: l.playbooks, Modules: l.modules, Warn: l.warn}
+	checker := &check.Checker{Playbooks: l.playbooks, Modules: l.modules, Ansible: l.Ansible, Warn: l.warn}
 	problems = append(problems, checker.Plays(ctx, l.plays)...)
 
 	var report Report

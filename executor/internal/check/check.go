@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/registry"
 	"github.com/playhook/playhook/executor/internal/playbook"
@@ -21,6 +22,7 @@ import (
 type Checker struct {
 	Playbooks *playbook.Loader
 	Modules   *registry.Resolver
+	Ansible   *ansible.Session
 	// Warn gets the faults that stop a run only if it comes to them and nothing covers the failure.
 	Warn func(*diag.Problem)
 

@@ -84,10 +84,13 @@ func (c *Checker) template(ctx context.Context, guarded, asExpression bool, t *v
 }
 
 // plugin says why a filter, test or lookup cannot be had, if it cannot.
-func (c *Checker) plugin(_ context.Context, kind, name string) error {
+func (c *Checker) plugin(ctx context.Context, kind, name string) error {
 	native := map[string]func() []string{"filter": jinja.FilterNames, "test": jinja.TestNames, "lookup": lookup.Names}[kind]()
 	if slices.Contains(native, name) || kind == "lookup" && lookup.Has(name) {
 		return nil
 	}
-	return fmt.Errorf("there is no %s named '%s'%s", kind, name, diag.Suggest(name, native))
+	if err := c.Ansible.FindPlugin(ctx, kind, name); err != nil {
+		return fmt.Errorf("there is no built-in %s named '%s'%s, and %w", kind, name, diag.Suggest(name, native), err)
+	}
+	return nil
 }

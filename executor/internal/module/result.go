@@ -31,6 +31,10 @@ func Failf(format string, args ...any) error { return Fail(fmt.Sprintf(format, a
 type NeedsAnsibleError struct {
 	// What names the parameter or case that the native module lacks.
 	What string
+	// Module is the one to hand it to, if it has another name.
+	Module string
+	// Labels means that it lacks only SELinux contexts or chattr flags.
+	Labels bool
 }
 
 func (e *NeedsAnsibleError) Error() string { return e.What + " is not supported natively" }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/config"
 	"github.com/playhook/playhook/executor/internal/datafile"
 	"github.com/playhook/playhook/executor/internal/lookup"
@@ -17,9 +18,10 @@ import (
 
 // Renderer is what all of a run's templates share.
 type Renderer struct {
-	Files  *datafile.Loader
-	Config *config.Config
-	Vars   *vars.Store
+	Files   *datafile.Loader
+	Config  *config.Config
+	Vars    *vars.Store
+	Ansible *ansible.Session
 }
 
 // Place is where templates are evaluated, apart from the variables.
@@ -60,7 +62,7 @@ func (e *Evaluator) With(vars *value.Dict) *Evaluator { return e.In(e.Scope.With
 
 func (e *Evaluator) newEnv(searchPath []string) *jinja.Env {
 	files := e.renderer.Files
-	env := &jinja.Env{Decrypt: files.Decrypt, Files: files.Gate, Warn: e.place.Warn}
+	env := &jinja.Env{Decrypt: files.Decrypt, Files: files.Gate, Foreign: e.foreign, Warn: e.place.Warn}
 	env.Lookup = func(ctx context.Context, call jinja.LookupCall) ([]value.Value, error) {
 		return e.lookup(ctx, env, Place{SearchPath: searchPath}, call)
 	}
@@ -76,6 +78,11 @@ func (e *Evaluator) newEnv(searchPath []string) *jinja.Env {
 }
 
 func (e *Evaluator) lookup(ctx context.Context, env *jinja.Env, place Place, call jinja.LookupCall) ([]value.Value, error) {
+	if !lookup.Has(call.Name) {
+		if found, known, err := e.foreignLookup(ctx, call); known {
+			return found, err
+		}
+	}
 	r := e.renderer
 	found, err := lookup.Run(ctx, &lookup.Env{
 		Loader: r.Files, SearchPath: place.SearchPath, Subfolder: place.Subfolder, Config: r.Config, Inventory: r.Vars.Inventory(), Warn: e.place.Warn,

@@ -158,6 +158,9 @@ func (a *attempt) planInAnsible(ctx context.Context, use *use, lack error) (modu
 	if err != nil {
 		return module.Plan{}, err
 	}
+	if a.async > 0 && !foreign.Async {
+		return module.Plan{}, fmt.Errorf("%w, and Ansible's action cannot run as a job", lack)
+	}
 	return a.planWith(ctx, use, foreign)
 }
 

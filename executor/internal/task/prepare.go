@@ -9,6 +9,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/connect"
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/render"
 	"github.com/playhook/playhook/internal/jinja"
 	"github.com/playhook/playhook/internal/value"
 )
@@ -73,6 +74,18 @@ func (a *attempt) workedOn() string {
 	return a.Host
 }
 
+// workedOnVars has the variables of that host, which say how to reach it.
+func (a *attempt) workedOnVars() (*render.Evaluator, error) {
+	if a.delegate == "" {
+		return a.eval, nil
+	}
+	scope, err := a.Play.Scope(a.delegate, a.Task.Level)
+	if err != nil {
+		return nil, err
+	}
+	return a.eval.In(scope.With(a.scopeVars)), nil
+}
+
 func (a *attempt) shell(ctx context.Context) (*shell, error) {
 	target, err := a.target(ctx)
 	if err != nil {
@@ -94,13 +107,9 @@ func (a *attempt) target(ctx context.Context) (connect.Target, error) {
 	if k.Err != nil {
 		return connect.Target{}, k.Err
 	}
-	eval := a.eval
-	if a.delegate != "" {
-		scope, err := a.Play.Scope(a.delegate, a.Task.Level)
-		if err != nil {
-			return connect.Target{}, err
-		}
-		eval = eval.In(scope.With(a.scopeVars))
+	eval, err := a.workedOnVars()
+	if err != nil {
+		return connect.Target{}, err
 	}
 	return connect.ResolveTarget(a.workedOn(), func(name string) (value.Value, bool, error) {
 		if eval.Scope.Sets(name) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/playhook/playhook/executor/internal/files"
@@ -34,8 +35,18 @@ func (s services) Cause(effect action.Effect)         { s.a.cause(effect) }
 func (s services) Changing(ctx context.Context) error { return s.a.changing(ctx) }
 
 func (s services) Var(ctx context.Context, name string) (value.Value, bool, error) {
-	return s.a.eval.Var(ctx, name)
+	if !strings.HasSuffix(name, "_interpreter") {
+		return s.a.eval.Var(ctx, name)
+	}
+	eval, err := s.a.workedOnVars()
+	if err != nil {
+		return nil, false, err
+	}
+	return eval.Var(ctx, name)
 }
+
+// PlainVars are for an action plugin.
+func (s services) PlainVars() *value.Dict { return s.a.eval.PlainVars() }
 
 func (s services) HostFact(name string) (value.Value, bool) {
 	return s.a.Vars.Fact(s.a.workedOn(), name)

@@ -95,8 +95,7 @@ func (p *program) plan(ctx context.Context, call *module.Call) (module.Plan, err
 	if err != nil {
 		return module.Plan{}, err
 	}
-	args := call.Args.Copy().With("_ansible_check_mode", call.Check, "_ansible_diff", call.Diff, "_ansible_no_log", call.NoLog,
-		"_ansible_debug", false, "_ansible_verbosity", verbosity(ctx, call), "_ansible_module_name", p.name, "_ansible_shell_executable", "/bin/sh")
+	args := Arguments(ctx, call, p.name)
 	file := host.Attachment{Name: "AnsiballZ_" + path.Base(p.name), Data: p.source, Executable: p.interpreter == nil}
 	cmd := &host.Command{Script: start + ` "$playhook_tmp"/` + host.Quote(file.Name)}
 	if p.style == jsonInText {
@@ -106,8 +105,17 @@ func (p *program) plan(ctx context.Context, call *module.Call) (module.Plan, err
 		cmd.Script += ` "$playhook_tmp"/` + argumentsFile
 	}
 	cmd.Attachments = append(cmd.Attachments, file)
-	return module.Plan{Result: value.NewDict(asyncNote, call.Async), Command: cmd, ReadOnly: call.Check, Module: Finisher}, nil
+	return module.Plan{Result: Notes(call), Command: cmd, ReadOnly: call.Check, Module: Finisher}, nil
 }
+
+// Arguments are a call's own, with those that tell a module how it is being run.
+func Arguments(ctx context.Context, call *module.Call, name string) *value.Dict {
+	return call.Args.Copy().With("_ansible_check_mode", call.Check, "_ansible_diff", call.Diff, "_ansible_no_log", call.NoLog,
+		"_ansible_debug", false, "_ansible_verbosity", verbosity(ctx, call), "_ansible_module_name", name, "_ansible_shell_executable", "/bin/sh")
+}
+
+// Notes are what Finisher needs to know of a call.
+func Notes(call *module.Call) module.Result { return value.NewDict(asyncNote, call.Async) }
 
 func verbosity(ctx context.Context, call *module.Call) int {
 	v, _, _ := call.Task.Var(ctx, "ansible_verbosity")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/account"
@@ -44,7 +45,7 @@ var Native = sync.OnceValue(func() []*module.Module {
 })
 
 // finishers conclude jobs, but no task can name them.
-var finishers = []*module.Module{library.Finisher}
+var finishers = []*module.Module{library.Finisher, ansible.Finisher}
 
 // Variants are the modules that share a name, one for each kind of host.
 type Variants []*module.Module

@@ -2,22 +2,26 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/files"
-	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/library"
 	"github.com/playhook/playhook/executor/internal/playbook"
 	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/value"
 )
 
-// Resolver finds one run's modules: in its library folders first, then among the native ones. It is safe for concurrent use.
+// Resolver finds one run's modules: in its library folders first, then among the native ones,
+// then in the installed Ansible. It is safe for concurrent use.
 type Resolver struct {
-	gate *files.Gate
+	gate    *files.Gate
+	ansible *ansible.Session
 
 	mu      sync.Mutex
 	folders map[string]bool
@@ -27,8 +31,8 @@ type Resolver struct {
 }
 
 // NewResolver makes a Resolver that reads through gate.
-func NewResolver(gate *files.Gate) *Resolver {
-	return &Resolver{gate: gate, folders: map[string]bool{}, library: map[string]string{}, loaded: map[string]Variants{}}
+func NewResolver(gate *files.Gate, installed *ansible.Session) *Resolver {
+	return &Resolver{gate: gate, ansible: installed, folders: map[string]bool{}, library: map[string]string{}, loaded: map[string]Variants{}}
 }
 
 // AddLibrary makes the modules in dir, and in the folders below it, available. The first of a name wins.
@@ -59,14 +63,23 @@ func (r *Resolver) addLibrary(dir string) {
 }
 
 // Find returns the modules that name means for a task at level.
-func (r *Resolver) Find(_ context.Context, name string, _ *playbook.Level) (Variants, error) {
+func (r *Resolver) Find(ctx context.Context, name string, level *playbook.Level) (Variants, error) {
 	if variants, err := r.fromLibrary(strings.TrimPrefix(name, "ansible.legacy.")); variants != nil || err != nil {
 		return variants, err
 	}
 	if variants := byName()[name]; variants != nil {
 		return variants, nil
 	}
-	return nil, fmt.Errorf("couldn't resolve module/action '%s'%s: it is not native, nor in library/", name, diag.Suggest(name, r.names()))
+	var collections []string
+	for _, collection := range playbook.Items(level.Nearest("collections")) {
+		collections = append(collections, value.Str(collection))
+	}
+	found, err := r.ansible.Find(ctx, name, collections, false)
+	if err != nil {
+		return nil, fmt.Errorf("couldn't resolve module/action '%s'%s. It is not native, nor in library/, and %w", name, diag.Suggest(name, r.names()), err)
+	}
+	m, err := r.ansible.Module(found)
+	return Variants{m}, err
 }
 
 func (r *Resolver) names() []string {
@@ -90,6 +103,9 @@ func (r *Resolver) fromLibrary(name string) (Variants, error) {
 		return r.loaded[name], nil
 	}
 	m, err := library.Load(r.gate, name, path)
+	if errors.Is(err, library.ErrPython) {
+		m, err = r.ansible.Library(name, path)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -97,16 +113,18 @@ func (r *Resolver) fromLibrary(name string) (Variants, error) {
 	return r.loaded[name], nil
 }
 
-// InPlaceOf returns the module that serves a task for which the native module m lacks something.
-func (r *Resolver) InPlaceOf(_ context.Context, _ *module.Module, lack error) (*module.Module, error) {
-	return nil, lack
-}
-
 // Covers reports whether the entry key of module_defaults is for the module that name means.
 func (r *Resolver) Covers(ctx context.Context, key, name string, level *playbook.Level) bool {
 	meant, err := r.Find(ctx, name, level)
-	covered, keyErr := r.Find(ctx, key, level)
-	return err == nil && keyErr == nil && meant[0] == covered[0]
+	if err != nil {
+		return false
+	}
+	if group, ok := strings.CutPrefix(key, "group/"); ok {
+		// Groups are made by collections, so they hold no native module.
+		return byName()[name] == nil && r.ansible.InGroup(ctx, group, meant[0].Name)
+	}
+	covered, err := r.Find(ctx, key, level)
+	return err == nil && meant[0].Name == covered[0].Name
 }
 
 // RunsOnce reports whether t's module is one that the first host runs for all.

@@ -9,7 +9,8 @@ import (
 	"github.com/playhook/playhook/internal/value"
 )
 
-var ansibleOnly = []module.Param{
+// Labels are the parameters that only Ansible's modules can apply.
+var Labels = []module.Param{
 	{Name: "attributes", Aliases: []string{"attr"}}, {Name: "seuser"}, {Name: "serole"}, {Name: "setype"}, {Name: "selevel"},
 }
 
@@ -17,7 +18,7 @@ var ansibleOnly = []module.Param{
 func Params(own ...module.Param) []module.Param {
 	own = append(own, module.Param{Name: "mode", Type: module.Raw}, module.Param{Name: "owner"}, module.Param{Name: "group"},
 		module.Param{Name: "unsafe_writes", Type: module.Bool, Default: false})
-	return append(own, ansibleOnly...)
+	return append(own, Labels...)
 }
 
 // Attrs are the owner, group and mode that a task asks for. What is empty stays as it is.
@@ -39,9 +40,9 @@ func AttrsOf(args module.Args) (Attrs, error) {
 
 // AttrsOfCopy is AttrsOf for a module that has a source, and so takes `mode: preserve`.
 func AttrsOfCopy(args module.Args) (attrs Attrs, err error) {
-	for _, param := range ansibleOnly {
+	for _, param := range Labels {
 		if args.String(param.Name) != "" {
-			return Attrs{}, module.NeedsAnsible("the parameter " + param.Name)
+			return Attrs{}, &module.NeedsAnsibleError{What: "the parameter " + param.Name, Labels: true}
 		}
 	}
 	attrs = Attrs{Owner: args.String("owner"), Group: args.String("group"), Preserve: args.At("mode") == "preserve"}

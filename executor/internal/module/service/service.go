@@ -51,7 +51,7 @@ func managerChoice(use, name string) (string, error) {
 	case "sysvinit", "openrc":
 		return "manager=" + use, nil
 	}
-	return "", module.NeedsAnsible("the service manager " + use)
+	return "", &module.NeedsAnsibleError{What: "the service manager " + use, Module: use}
 }
 
 func planService(ctx context.Context, call *module.Call) (module.Plan, error) {

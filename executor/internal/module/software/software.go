@@ -3,6 +3,7 @@ package software
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -44,7 +45,10 @@ func planPackage(ctx context.Context, call *module.Call) (module.Plan, error) {
 	}
 	manager := managers[name[strings.LastIndexByte(name, '.')+1:]]
 	if manager == nil {
-		return module.Plan{}, module.NeedsAnsible(strings.TrimSpace("the package manager " + name))
+		if name == "" || name == "unknown" {
+			return module.Plan{}, module.Fail("Could not detect a package manager. Gather facts first, or name one with 'use'.")
+		}
+		return module.Plan{}, &module.NeedsAnsibleError{What: "the package manager " + name, Module: name}
 	}
 	given := call.Args.Copy()
 	given.Delete("use")
@@ -53,6 +57,9 @@ func planPackage(ctx context.Context, call *module.Call) (module.Plan, error) {
 		return module.Plan{}, err
 	}
 	plan, err := manager.Plan(ctx, &handed)
+	if needed, ok := errors.AsType[*module.NeedsAnsibleError](err); ok {
+		needed.Module = name
+	}
 	plan.Module = manager
 	return plan, err
 }

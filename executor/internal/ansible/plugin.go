@@ -1,0 +1,76 @@
+package ansible
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/playhook/playhook/internal/value"
+)
+
+// pluginName keeps a name, which becomes part of an expression, a name.
+var pluginName = regexp.MustCompile(`^\w+(\.\w+)*$`)
+
+// ErrUnknown means that the installed Ansible has no such module or plugin either.
+var ErrUnknown = errors.New("the installed Ansible has none of that name either: is its collection installed?")
+
+// FindPlugin says why there is no Python filter, test or lookup of that name, or returns nil.
+func (s *Session) FindPlugin(ctx context.Context, kind, name string) error {
+	if err := s.gate.Require("a Python plugin"); err != nil {
+		return err
+	}
+	if !pluginName.MatchString(name) {
+		return ErrUnknown
+	}
+	answer, err := s.askOnce(ctx, "has_plugin", value.NewDict("kind", kind, "name", name))
+	if err == nil && answer.At("found") != true {
+		return ErrUnknown
+	}
+	return err
+}
+
+// CallPlugin runs a filter, test or lookup that FindPlugin has found. What it gets and gives is data.
+func (s *Session) CallPlugin(ctx context.Context, kind, name string, args []value.Value, options, variables *value.Dict) (value.Value, error) {
+	request := value.NewDict("kind", kind, "name", name, "args", value.NewList(args...), "options", options.Copy(), "variables", variables.Copy())
+	answer, err := s.ask(ctx, "call_plugin", request, nil)
+	return answer.At("value"), err
+}
+
+// Inventory runs an inventory script or plugin, and returns what it lists as JSON.
+func (s *Session) Inventory(ctx context.Context, path string) ([]byte, error) {
+	program, err := s.install.program("ansible-inventory")
+	if err != nil {
+		return nil, fmt.Errorf("this is a dynamic inventory, and %w", err)
+	}
+	cmd := s.command(ctx, program, "--list", "--export", "--playbook-dir", s.gate.Dir(), "-i", path)
+	// The engine reads group_vars and host_vars itself, as templates and with the run's Vault passwords.
+	cmd.Env = append(cmd.Env, "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true", "ANSIBLE_VARS_ENABLED=")
+	var stderr tail
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("the dynamic inventory failed: %s", cmp.Or(stderr.String(), err.Error()))
+	}
+	listed, err := value.FromJSON(output)
+	return value.ToJSON(unmarked(listed)), err
+}
+
+// unmarked drops the wrapping that Ansible puts round text which it would not evaluate.
+func unmarked(v value.Value) value.Value {
+	switch v := v.(type) {
+	case *value.List:
+		for i, item := range v.Items {
+			v.Items[i] = unmarked(item)
+		}
+	case *value.Dict:
+		if text, ok := v.Get("__ansible_unsafe"); ok {
+			return text
+		}
+		for key, item := range v.All() {
+			v.Set(key, unmarked(item))
+		}
+	}
+	return v
+}
