@@ -221,6 +221,9 @@ func (u *unpacker) unpack(ctx context.Context) (module.Result, error) {
 	if u.dest.Wanted.Unknown != nil && !u.call.Check {
 		return nil, u.dest.Wanted.Unknown
 	}
+	if u.args.Bool("keep_newer") && u.handler == zipHandler && u.tools["unzip"] == "busybox" {
+		return nil, module.Fail("keep_newer needs Info-ZIP's unzip, since BusyBox's drops the archive's times")
+	}
 	compare := u.compareByTrial
 	if u.usesGNUTar() {
 		compare = u.compareByTar

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -57,7 +58,10 @@ func TestUnarchive(t *testing.T) {
 			expectFile(t, h, dest+"/tool/read mé", "text", 0o600)
 			h.Write(dest+"/tool/run", "mine")
 			must(t, os.Remove(h.Path(dest+"/tool/read mé")))
-			converge(t, h, unarchive, "src", name, "dest", dest, "keep_newer", true)
+			if kept := h.Run(unarchive, "src", name, "dest", dest, "keep_newer", true); !strings.Contains(value.Str(kept.At("msg")), "BusyBox") {
+				h.Expect(kept, "changed", true)
+				h.Expect(h.Run(unarchive, "src", name, "dest", dest, "keep_newer", true), "changed", false)
+			}
 			expectFile(t, h, dest+"/tool/run", "mine", 0)
 			h.Expect(h.Run(unarchive, "src", name, "dest", dest, "creates", dest), "skipped", true)
 			converge(t, h, unarchive, "src", name, "dest", dest)
