@@ -92,7 +92,18 @@ func planWaitFor(ctx context.Context, call *module.Call) (module.Plan, error) {
 	result := value.NewDict("changed", false, "state", args.At("state"), "port", args.At("port"),
 		"search_regex", args.At("search_regex"), "match_groups", value.NewList(), "match_groupdict", value.NewDict(),
 		"path", args.At("path"), "_timeout", cmp.Or(args.String("msg"), "Timeout when waiting for "+awaited))
-	return module.Plan{Result: result, Command: script.Step("await", hostscript.Word(condition)).Command(), ReadOnly: true}, nil
+	script.Step("await", hostscript.Word(condition))
+	return module.Plan{Result: result, Command: describing(script, args.String("path")), ReadOnly: true}, nil
+}
+
+// describing is the script, followed by a report of the file's owner, mode and size if there is a path.
+func describing(script *hostscript.Script, path string) *host.Command {
+	if path == "" {
+		return script.Command()
+	}
+	var change remotefile.Change
+	change.Script(script.Step("report", "path", hostscript.Path(path)).Step("describe", hostscript.Path(path)).Text())
+	return change.Command("")
 }
 
 // conditionOf returns the command that succeeds when the wait is over, and what a timeout's message calls it.
@@ -132,7 +143,7 @@ func finishWaitFor(planned module.Result, out host.Output) module.Result {
 	if state := planned.At("state"); report.Has("found") && state != "absent" {
 		addGroups(planned, strings.ReplaceAll(report["found"], newlineStandIn, "\n"))
 	}
-	return planned.With("elapsed", report.Int("elapsed"))
+	return remotefile.Finish(planned.With("elapsed", report.Int("elapsed")), out)
 }
 
 func addGroups(result module.Result, text string) {

@@ -61,7 +61,7 @@ func TestWaitForFile(t *testing.T) {
 		h.StandIn("sleep", `printf 'ready with 4\nworkers\n' >~/log`)
 		h.Expect(h.Run(waitForModule, "path", "~/log", "timeout", 0), "failed", true, "msg", "Timeout when waiting for file ~/log")
 		h.Expect(h.Run(waitForModule, "path", "~/log", "search_regex", `with (?P<count>\d+)\s(\w+)(!)?`),
-			"match_groups", value.NewList("4", "workers", nil), "match_groupdict", value.NewDict("count", "4"))
+			"match_groups", value.NewList("4", "workers", nil), "match_groupdict", value.NewDict("count", "4"), "path", h.Path("log"), "size", 21)
 		h.Expect(h.Run(waitForModule, "path", "~/log", "search_regex", "never", "timeout", 0, "msg", "mine"), "failed", true, "msg", "mine")
 		h.Expect(h.Run(waitForModule, "path", "~/log", "state", "absent", "timeout", 0), "failed", true)
 		h.Expect(h.Run(waitForModule, "path", "~/log", "search_regex", "(", "timeout", 0), "failed", true)
