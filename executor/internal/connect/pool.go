@@ -11,6 +11,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/host/local"
 	"github.com/playhook/playhook/executor/internal/host/posix"
+	"github.com/playhook/playhook/executor/internal/host/powershell"
 	"github.com/playhook/playhook/executor/internal/host/sshpool"
 	"github.com/playhook/playhook/executor/internal/host/transport"
 	"github.com/playhook/playhook/internal/shlex"
@@ -67,12 +68,10 @@ func (p *Pool) open(t Target, a Access) (machine, error) {
 	if t.BecomePassword != "" {
 		l.becomePassword = func() string { return t.BecomePassword }
 	}
-	switch t.Dialect() {
-	case host.POSIX:
-		return openPOSIX(t, l)
-	default:
-		return nil, fmt.Errorf("hosts whose shell is %s are not supported", t.Dialect())
+	if t.PowerShell {
+		return powershell.New(powershell.Config{Transport: l.Transport, Program: t.Shell}), nil
 	}
+	return openPOSIX(t, l)
 }
 
 func openPOSIX(t Target, l link) (machine, error) {

@@ -3,6 +3,7 @@ package connect
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os/user"
 	"slices"
@@ -223,6 +224,9 @@ var ownUser = sync.OnceValue(func() string {
 })
 
 func (r *resolver) readBecome() {
+	if r.PowerShell {
+		r.fail(errors.New("become is not supported on Windows hosts: log in as the account that the task needs"))
+	}
 	d := &r.defaults
 	method := shortName(cmp.Or(r.text(d.BecomeMethod, "ansible_become_method"), "sudo"))
 	own := "ansible_" + method
@@ -230,7 +234,7 @@ func (r *resolver) readBecome() {
 	if becomeUser == r.User || r.Local && becomeUser == ownUser() {
 		return
 	}
-	if !r.PowerShell && !slices.Contains(posix.BecomeMethods, method) {
+	if !slices.Contains(posix.BecomeMethods, method) {
 		r.fail(fmt.Errorf("the become method %q is not supported: use one of %s", method, strings.Join(posix.BecomeMethods, ", ")))
 	}
 	r.BecomeMethod, r.BecomeUser = method, becomeUser

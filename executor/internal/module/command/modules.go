@@ -37,7 +37,7 @@ func Modules() []*module.Module {
 			Params: commonParams, CheckMode: true, Async: true, Plan: planShell, Finish: finish,
 		},
 		{
-			Name: "raw", Summary: "Run text in the account's own shell, and return its output as it is.", FreeForm: "cmd",
+			Name: "raw", Summary: "Run text in the account's own shell, and return its output as it is.", FreeForm: "cmd", Dialect: host.POSIX,
 			Params: []module.Param{{Name: "cmd", Aliases: []string{"_raw_params"}, Required: true}, {Name: "executable"}},
 			Plan:   planRaw, Finish: finishRaw,
 		},
@@ -54,12 +54,9 @@ const inLoginShell = `case ${SUDO_USER-}${DOAS_USER-}${SHELL-} in /*sh) exec "$S
 func planRaw(_ context.Context, call *module.Call) (module.Plan, error) {
 	text := call.Args.String("cmd")
 	var cmd host.Command
-	switch shell := call.Args.String("executable"); {
-	case call.Host.Dialect() != host.POSIX:
-		cmd.Script = text
-	case shell != "":
+	if shell := call.Args.String("executable"); shell != "" {
 		cmd.Argv = []string{shell, "-c", text}
-	default:
+	} else {
 		cmd.Script = "set -- " + host.Quote(text) + "; " + inLoginShell
 	}
 	return module.Plan{Result: value.NewDict("changed", true), Command: &cmd}, nil

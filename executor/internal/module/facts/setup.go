@@ -87,7 +87,7 @@ func finishSetup(planned module.Result, out host.Output) module.Result {
 		facts.Set("ansible_"+strings.ReplaceAll(value.Str(name), "-", "_"), fact)
 	}
 	facts.With("gather_subset", planned.At("_subset"), "module_setup", true)
-	return r.result(filtered(facts, notes.Strings("_filter")))
+	return r.result(Filtered(facts, notes.Strings("_filter")))
 }
 
 // completeReport reads a script's output, or returns the result of a script that did not reach its end.
@@ -115,8 +115,8 @@ func (r *report) result(facts *value.Dict) module.Result {
 	return result
 }
 
-// filtered keeps the facts that match a pattern, with or without their prefix.
-func filtered(facts *value.Dict, patterns []string) *value.Dict {
+// Filtered keeps the facts that match a pattern, with or without their prefix.
+func Filtered(facts *value.Dict, patterns []string) *value.Dict {
 	if len(patterns) == 0 || slices.Contains(patterns, "") {
 		return facts
 	}

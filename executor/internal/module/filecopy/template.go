@@ -40,24 +40,31 @@ func planTemplate(ctx context.Context, call *module.Call) (module.Plan, error) {
 
 var spelledNewlines = strings.NewReplacer(`\r`, "\r", `\n`, "\n")
 
-func render(ctx context.Context, call *module.Call) (*source, error) {
+// Render returns the path of a template task's template, and the bytes of the file that it makes.
+func Render(ctx context.Context, call *module.Call) (path, text string, err error) {
 	newline := spelledNewlines.Replace(call.Args.String("newline_sequence"))
 	if newline != "\n" && newline != "\r" && newline != "\r\n" {
-		return nil, module.Fail(`newline_sequence needs to be one of: \n, \r or \r\n`)
+		return "", "", module.Fail(`newline_sequence needs to be one of: \n, \r or \r\n`)
 	}
 	encoding, err := remotefile.EncodingNamed(call.Args.String("output_encoding"))
 	if err != nil {
-		return nil, err
+		return "", "", err
 	}
-	path, err := call.Task.FindFile("templates", call.Args.String("src"))
+	path, err = call.Task.FindFile("templates", call.Args.String("src"))
 	if err != nil {
-		return nil, err
+		return "", "", err
 	}
-	text, err := call.Task.Render(ctx, path, module.Args{Dict: call.Args.Copy().With("newline_sequence", newline)})
+	text, err = call.Task.Render(ctx, path, module.Args{Dict: call.Args.Copy().With("newline_sequence", newline)})
 	if err != nil {
-		return nil, err
+		return "", "", err
 	}
-	if text, err = encoding.Encode(text); err != nil {
+	text, err = encoding.Encode(text)
+	return path, text, err
+}
+
+func render(ctx context.Context, call *module.Call) (*source, error) {
+	path, text, err := Render(ctx, call)
+	if err != nil {
 		return nil, err
 	}
 	rendered := textSource(filepath.Base(path), text)

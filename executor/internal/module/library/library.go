@@ -32,7 +32,7 @@ const (
 var (
 	pythonSigns = regexp.MustCompile(`(?m)^\s*(from|import) +(ansible\.|ansible_collections\.[\w.]+\.|\.+)module_utils\b|` +
 		`#<<INCLUDE_ANSIBLE_MODULE_COMMON>>`)
-	powerShellSigns = regexp.MustCompile(`(?im)^#(Requires -(Module|Version)|AnsibleRequires -)|# POWERSHELL_COMMON`)
+	powerShellSigns = regexp.MustCompile(`(?im)^#(!powershell|Requires -(Module|Version)|AnsibleRequires -)|# POWERSHELL_COMMON`)
 )
 
 // style is how a module takes its arguments.
@@ -59,15 +59,28 @@ func Load(gate *files.Gate, name, file string) (*module.Module, error) {
 		return nil, err
 	}
 	p := &program{name: name, source: source, style: jsonInFile}
-	if isBinary := bytes.IndexByte(source[:min(len(source), 1024)], 0) >= 0; !isBinary {
+	if !IsBinary(source) {
 		if err := p.readScript(file); err != nil {
 			return nil, err
 		}
 	}
+	return New(name, host.POSIX, p.command), nil
+}
+
+// IsBinary tells a compiled program from a script.
+func IsBinary(source []byte) bool { return bytes.IndexByte(source[:min(len(source), 1024)], 0) >= 0 }
+
+// New makes a module of the playbook's own, whose command gets args and prints JSON.
+// It runs in check mode too. It is told so, and it is for the module to change nothing.
+func New(name string, dialect host.Dialect, command func(ctx context.Context, call *module.Call, args *value.Dict) (*host.Command, error)) *module.Module {
+	plan := func(ctx context.Context, call *module.Call) (module.Plan, error) {
+		cmd, err := command(ctx, call, Arguments(ctx, call, name))
+		return module.Plan{Result: Notes(call), Command: cmd, ReadOnly: call.Check, Module: Finisher}, err
+	}
 	return &module.Module{
-		Name: name, Summary: "A module of the playbook's own.", AnyParams: true, Dialect: host.POSIX,
-		CheckMode: true, Diff: true, Async: true, Plan: p.plan, Finish: finish,
-	}, nil
+		Name: name, Summary: "A module of the playbook's own.", AnyParams: true, Dialect: dialect,
+		CheckMode: true, Diff: true, Async: true, Plan: plan, Finish: finish,
+	}
 }
 
 func (p *program) readScript(file string) error {
@@ -89,13 +102,11 @@ func (p *program) readScript(file string) error {
 	return nil
 }
 
-// plan runs the module in check mode too. It is told so, and it is for the module to change nothing.
-func (p *program) plan(ctx context.Context, call *module.Call) (module.Plan, error) {
+func (p *program) command(ctx context.Context, call *module.Call, args *value.Dict) (*host.Command, error) {
 	start, err := p.startCommand(ctx, call)
 	if err != nil {
-		return module.Plan{}, err
+		return nil, err
 	}
-	args := Arguments(ctx, call, p.name)
 	file := host.Attachment{Name: "AnsiballZ_" + path.Base(p.name), Data: p.source, Executable: p.interpreter == nil}
 	cmd := &host.Command{Script: start + ` "$playhook_tmp"/` + host.Quote(file.Name)}
 	if p.style == jsonInText {
@@ -105,19 +116,20 @@ func (p *program) plan(ctx context.Context, call *module.Call) (module.Plan, err
 		cmd.Script += ` "$playhook_tmp"/` + argumentsFile
 	}
 	cmd.Attachments = append(cmd.Attachments, file)
-	return module.Plan{Result: Notes(call), Command: cmd, ReadOnly: call.Check, Module: Finisher}, nil
+	return cmd, nil
 }
 
 // Arguments are a call's own, with those that tell a module how it is being run.
 func Arguments(ctx context.Context, call *module.Call, name string) *value.Dict {
 	return call.Args.Copy().With("_ansible_check_mode", call.Check, "_ansible_diff", call.Diff, "_ansible_no_log", call.NoLog,
-		"_ansible_debug", false, "_ansible_verbosity", verbosity(ctx, call), "_ansible_module_name", name, "_ansible_shell_executable", "/bin/sh")
+		"_ansible_debug", false, "_ansible_verbosity", Verbosity(ctx, call), "_ansible_module_name", name, "_ansible_shell_executable", "/bin/sh")
 }
 
 // Notes are what Finisher needs to know of a call.
 func Notes(call *module.Call) module.Result { return value.NewDict(asyncNote, call.Async) }
 
-func verbosity(ctx context.Context, call *module.Call) int {
+// Verbosity is the number of -v flags.
+func Verbosity(ctx context.Context, call *module.Call) int {
 	v, _, _ := call.Task.Var(ctx, "ansible_verbosity")
 	level, _ := value.Int(v)
 	return level

@@ -23,6 +23,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/module/system"
 	"github.com/playhook/playhook/executor/internal/module/wait"
 	"github.com/playhook/playhook/executor/internal/module/web"
+	"github.com/playhook/playhook/executor/internal/module/windows"
 )
 
 // Native lists the modules that need no Python.
@@ -41,6 +42,7 @@ var Native = sync.OnceValue(func() []*module.Module {
 		system.Modules(),
 		service.Modules(),
 		git.Modules(),
+		windows.Modules(),
 	)
 })
 
@@ -79,6 +81,7 @@ var byName = sync.OnceValue(func() map[string]Variants {
 			}
 		}
 	}
+	index["ansible.windows.async_status"] = index["async_status"]
 	return index
 })
 

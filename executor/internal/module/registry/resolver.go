@@ -11,7 +11,9 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/files"
+	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/library"
+	"github.com/playhook/playhook/executor/internal/module/windows"
 	"github.com/playhook/playhook/executor/internal/playbook"
 	"github.com/playhook/playhook/internal/diag"
 	"github.com/playhook/playhook/internal/value"
@@ -106,10 +108,15 @@ func (r *Resolver) fromLibrary(name string) (Variants, error) {
 	if errors.Is(err, library.ErrPython) {
 		m, err = r.ansible.Library(name, path)
 	}
+	inPowerShell := errors.Is(err, library.ErrPowerShell)
+	if err != nil && !inPowerShell {
+		return nil, err
+	}
+	forWindows, err := windows.Load(r.gate, name, path, inPowerShell)
 	if err != nil {
 		return nil, err
 	}
-	r.loaded[name] = Variants{m}
+	r.loaded[name] = slices.DeleteFunc(Variants{m, forWindows}, func(m *module.Module) bool { return m == nil })
 	return r.loaded[name], nil
 }
 
