@@ -15,9 +15,8 @@ type reading uint8
 
 const (
 	asTemplate reading = iota
+	// asExpression has no braces round it. In its strings backslashes escape, as they do in a template file.
 	asExpression
-	// asCondition is an expression in whose strings backslashes escape, as they do in a template file.
-	asCondition
 	readings
 )
 
@@ -63,11 +62,10 @@ func compile(t *value.Template, how reading) (unit, error) {
 	}
 	p := &t.Parsed.Load().(*parsed)[how]
 	p.once.Do(func() {
-		options := syntax.Options{LiteralBackslashes: how != asCondition}
 		if how == asTemplate {
-			p.tree, p.err = syntax.Parse(t.Source, options)
+			p.tree, p.err = syntax.Parse(t.Source, syntax.Options{LiteralBackslashes: true})
 		} else {
-			p.tree, p.err = syntax.ParseExpression(t.Source, options)
+			p.tree, p.err = syntax.ParseExpression(t.Source)
 		}
 	})
 	u := unit{p.tree, t.Pos}

@@ -65,7 +65,7 @@ func needsRendering(t *value.Template) bool {
 	if isLiteral(t.Source) {
 		return false
 	}
-	_, err := compile(t, asCondition)
+	_, err := compile(t, asExpression)
 	return err != nil
 }
 
@@ -76,7 +76,7 @@ func (r *render) writtenCondition(t *value.Template) (bool, error) {
 	if needsRendering(t) {
 		return r.renderedCondition(t)
 	}
-	v, err := r.evaluate(t, asCondition)
+	v, err := r.evaluate(t, asExpression)
 	if err != nil {
 		return false, err
 	}
@@ -133,7 +133,7 @@ func (r *render) splicedCondition(u unit) (bool, error) {
 		}
 	}
 	r.Warn("a condition has {{ }} inside it, which current Ansible refuses: write the variables without them")
-	v, err := r.evaluate(value.NewTemplate(source.String(), u.start), asCondition)
+	v, err := r.evaluate(value.NewTemplate(source.String(), u.start), asExpression)
 	if err != nil {
 		return false, err
 	}

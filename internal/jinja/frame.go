@@ -13,12 +13,11 @@ type frame struct {
 	unit unit
 	page *page
 	// isolated hides the scope's variables, as an import without context does.
-	isolated   bool
-	autoescape bool
+	isolated bool
 }
 
 func (f *frame) child() *frame {
-	return &frame{parent: f, unit: f.unit, page: f.page, isolated: f.isolated, autoescape: f.autoescape}
+	return &frame{parent: f, unit: f.unit, page: f.page, isolated: f.isolated}
 }
 
 func (f *frame) local(name string) (value.Value, bool) {

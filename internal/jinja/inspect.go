@@ -14,11 +14,11 @@ type Usage struct {
 	UnknownFilters, UnknownTests, Lookups []string
 }
 
-// Inspect parses t without evaluating it, as a condition if asExpression is set. A syntax error is a *diag.Problem.
-func Inspect(t *value.Template, asExpression bool) (Usage, error) {
+// Inspect parses t without evaluating it, as a condition if isCondition is set. A syntax error is a *diag.Problem.
+func Inspect(t *value.Template, isCondition bool) (Usage, error) {
 	how := asTemplate
-	if asExpression && !needsRendering(t) && strings.TrimSpace(t.Source) != "" {
-		how = asCondition
+	if isCondition && !needsRendering(t) && strings.TrimSpace(t.Source) != "" {
+		how = asExpression
 	} else if isLiteral(t.Source) {
 		return Usage{}, nil
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/playhook/playhook/internal/value"
 )
 
-// output collects what a template writes. One piece keeps its type; several make text.
+// output collects what a template writes. One piece keeps its type, several make text, and None is no piece.
 type output struct {
 	pieces int
 	first  value.Value
@@ -15,7 +15,7 @@ type output struct {
 }
 
 func (r *render) write(out *output, v value.Value) error {
-	if err := py.Defined(v); err != nil {
+	if err := py.Defined(v); err != nil || v == nil {
 		return err
 	}
 	switch out.pieces++; out.pieces {

@@ -111,10 +111,26 @@ func (r *render) template(t *value.Template) (value.Value, error) {
 		return v, nil
 	}
 	v, err := catchUndefined(r.evaluate(t, asTemplate))
-	if err == nil {
-		remember(&r.templates, t, v)
+	if err != nil {
+		return nil, err
 	}
-	return v, err
+	v = distinct(v)
+	remember(&r.templates, t, v)
+	return v, nil
+}
+
+// distinct gives a container an identity of its own without copying its items,
+// so that a change to `b: "{{ a }}"` does not show in a.
+func distinct(v value.Value) value.Value {
+	switch v := v.(type) {
+	case *value.List:
+		return new(*v)
+	case *value.Dict:
+		if v != nil {
+			return new(*v)
+		}
+	}
+	return v
 }
 
 func remember[K comparable](memo *map[K]value.Value, key K, v value.Value) {
@@ -131,7 +147,7 @@ func (r *render) evaluate(t *value.Template, how reading) (value.Value, error) {
 		return nil, err
 	}
 	inner := r.newRender(r.Context, r.scope)
-	inner.rendersStrings = how == asCondition && !isLiteral(t.Source)
+	inner.rendersStrings = how == asExpression && !isLiteral(t.Source)
 	v, err := inner.renderUnit(u)
 	if err != nil {
 		return nil, err

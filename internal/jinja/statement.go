@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/playhook/playhook/internal/jinja/builtin"
 	"github.com/playhook/playhook/internal/jinja/py"
 	"github.com/playhook/playhook/internal/jinja/syntax"
 	"github.com/playhook/playhook/internal/value"
@@ -73,12 +72,6 @@ func (r *render) statement(f *frame, out *output, node syntax.Node) (flow, error
 			}
 		}
 		return r.run(inner, out, node.Body)
-	case *syntax.Autoescape:
-		inner, err := f.child(), error(nil)
-		if inner.autoescape, err = r.holds(f, node.Enabled); err != nil {
-			return onward, err
-		}
-		return r.run(inner, out, node.Body)
 	}
 	return onward, r.simpleStatement(f, out, node)
 }
@@ -94,7 +87,11 @@ func (r *render) simpleStatement(f *frame, out *output, node syntax.Node) error 
 	case *syntax.Text:
 		return r.write(out, node.Text)
 	case *syntax.Output:
-		return r.print(f, out, node.Expr)
+		v, err := r.eval(f, node.Expr)
+		if err != nil {
+			return err
+		}
+		return r.write(out, v)
 	case *syntax.Do:
 		v, err := r.eval(f, node.Expr)
 		if err != nil {
@@ -124,23 +121,6 @@ func (r *render) simpleStatement(f *frame, out *output, node syntax.Node) error 
 		return r.importStatement(f, node)
 	}
 	return fmt.Errorf("unknown statement %T", node)
-}
-
-func (r *render) print(f *frame, out *output, e syntax.Expr) error {
-	v, err := r.eval(f, e)
-	if err == nil && f.autoescape && !isMarkup(e) {
-		v, err = r.Filter("escape", v, nil, nil)
-	}
-	if err != nil {
-		return err
-	}
-	return r.write(out, v)
-}
-
-// isMarkup reports whether the last filter of e says that its result needs no escaping.
-func isMarkup(e syntax.Expr) bool {
-	last, ok := e.(*syntax.Apply)
-	return ok && !last.IsTest && builtin.GivesMarkup(last.Name)
 }
 
 func (r *render) captureStatement(f *frame, out *output, node *syntax.Capture) error {

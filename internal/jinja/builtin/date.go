@@ -3,6 +3,7 @@ package builtin
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/playhook/playhook/internal/jinja/py"
@@ -23,6 +24,9 @@ func toDatetime(c *call) (Value, error) {
 	return py.Strptime(c.InText(), c.TextOr("format", "%Y-%m-%d %H:%M:%S"))
 }
 
+// withoutMicroseconds is there because only the method of a datetime knows %f.
+var withoutMicroseconds = strings.NewReplacer("%%", "%%", "%f", "%%f")
+
 // lastSecond ends the year 9999.
 const lastSecond = 253402300799
 
@@ -36,10 +40,10 @@ func strftime(c *call) (Value, error) {
 		t = time.UnixMicro(int64(math.RoundToEven(seconds * 1e6)))
 	}
 	if c.Bool("utc") {
-		t = t.UTC()
+		t = t.In(time.FixedZone("GMT", 0))
 	}
 	if err := c.Spend(64 * len(c.InText())); err != nil {
 		return nil, err
 	}
-	return py.Datetime{Time: t, Aware: true}.Strftime(c.InText()), nil
+	return py.Datetime{Time: t, Aware: true}.Strftime(withoutMicroseconds.Replace(c.InText())), nil
 }

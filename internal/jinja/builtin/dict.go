@@ -115,6 +115,13 @@ func combine(c *call) (Value, error) {
 		}
 		layers = append(layers, several...)
 	}
+	if len(layers) == 1 && layers[0] != nil {
+		only, err := c.Force(layers[0])
+		if d, ok := only.(*py.Dict); ok {
+			only = d.Copy()
+		}
+		return only, err
+	}
 	combined := &py.Dict{}
 	for _, layer := range layers {
 		layer, err := c.Need(layer)

@@ -23,7 +23,7 @@ var diskFilters = funcs{
 }
 
 var pathTests = funcs{
-	"abs is_abs":             onPath(path.IsAbs),
+	"abs is_abs":             onString(path.IsAbs),
 	"exists":                 onMode(py.Files.Stat, func(fs.FileMode) bool { return true }),
 	"link_exists":            onMode(py.Files.Lstat, func(fs.FileMode) bool { return true }),
 	"file is_file":           onMode(py.Files.Stat, fs.FileMode.IsRegular),

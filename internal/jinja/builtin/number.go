@@ -17,7 +17,7 @@ var numberFilters = funcs{
 	"float": def("default=?", toFloat).Lazy().Picks(),
 	"abs":   def("", absolute),
 	"round": def("precision=0, method='common'", round),
-	"pow":   def("y", func(c *call) (Value, error) { return py.Pow(c.InFloat(), c.Float("y")) }),
+	"pow":   def("y", func(c *call) (Value, error) { return c.Binary("**", c.InFloat(), c.Float("y")) }),
 	"log":   def("base=?", logarithm),
 	"root":  def("base=2", root),
 
@@ -43,8 +43,8 @@ func toInt(c *call) (Value, error) {
 		return py.Narrow(n), nil
 	}
 	if f, ok := floatOf(c.In); ok {
-		if n, err := py.Truncate(f); err == nil {
-			return n, nil
+		if n, err := py.Truncate(f); err == nil || math.IsInf(f, 0) && py.IsNumber(c.In) {
+			return n, err
 		}
 	}
 	return c.Arg("default"), nil
@@ -92,21 +92,17 @@ func logarithm(c *call) (Value, error) {
 	if x <= 0 || base <= 0 || base == 1 {
 		return nil, errDomain
 	}
-	if base != 10 {
-		return math.Log(x) / math.Log(base), nil
+	if base == 10 {
+		return py.Log10(x), c.Spend(py.StepsPerPower)
 	}
-	// Go's Log10 can miss an exact power of ten by one bit.
-	if power := math.Round(math.Log10(x)); math.Pow10(int(power)) == x {
-		return power, nil
-	}
-	return math.Log10(x), nil
+	return py.Log(x) / py.Log(base), c.Spend(py.StepsPerPower)
 }
 
 func root(c *call) (Value, error) {
 	if c.Float("base") == 0 {
 		return nil, errDomain
 	}
-	return py.Pow(c.InFloat(), 1/c.Float("base"))
+	return c.Binary("**", c.InFloat(), 1/c.Float("base"))
 }
 
 // sizePrefixes are those of each power of 1,000 or 1,024, from the first.

@@ -12,29 +12,34 @@ import (
 )
 
 var pathFilters = funcs{
-	"basename":   onPath(func(p string) string { return p[strings.LastIndexByte(p, '/')+1:] }),
-	"dirname":    onPath(func(p string) string { return directoryOf(p, "/") }),
-	"splitext":   onPath(splitExtension),
-	"normpath":   onPath(normalPath),
+	"basename":   onString(func(p string) string { return p[strings.LastIndexByte(p, '/')+1:] }),
+	"dirname":    onString(func(p string) string { return directoryOf(p, "/") }),
+	"splitext":   onString(splitExtension),
+	"normpath":   onString(normalPath),
 	"path_join":  def("", joinPaths),
-	"commonpath": def("", commonPath),
+	"commonpath": def("", commonString),
 	"relpath":    def("start=none", relativePath),
 
-	"win_basename": onPath(func(p string) string {
+	"win_basename": onString(func(p string) string {
 		_, rest := splitDrive(p)
 		return rest[strings.LastIndexAny(rest, `/\`)+1:]
 	}),
-	"win_dirname": onPath(func(p string) string {
+	"win_dirname": onString(func(p string) string {
 		drive, rest := splitDrive(p)
-		return drive + directoryOf(rest, `/\`)
+		folder := directoryOf(rest, `/\`)
+		if strings.Trim(folder, `/\`) == "" {
+			folder = folder[:min(1, len(folder))]
+		}
+		return drive + folder
 	}),
-	"win_splitdrive": onPath(func(p string) Value {
+	"win_splitdrive": onString(func(p string) Value {
 		drive, rest := splitDrive(p)
 		return py.NewTuple(drive, rest)
 	}),
 }
 
-func onPath[T any](f func(string) T) *py.Func {
+// onString makes a function without arguments whose input must be a string.
+func onString[T any](f func(string) T) *py.Func {
 	return def("", func(c *call) (Value, error) { return f(c.InText()), nil })
 }
 
@@ -101,7 +106,7 @@ func sharedLength(a, b []string) (n int) {
 	return n
 }
 
-func commonPath(c *call) (Value, error) {
+func commonString(c *call) (Value, error) {
 	all, err := paths(c.In)
 	if err != nil {
 		return nil, err

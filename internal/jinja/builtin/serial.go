@@ -25,7 +25,7 @@ var serialFilters = funcs{
 	"tojson":       def("indent=none", toHTMLSafeJSON),
 	"to_yaml":      def("*, indent=none, default_flow_style=none, "+yamlParams, toYAML),
 	"to_nice_yaml": def("indent=4, *, default_flow_style=false, "+yamlParams, toYAML),
-	"pprint":       def("", func(c *call) (Value, error) { return dump.Pretty(c.Runtime, c.In) }),
+	"pprint":       def("", func(c *call) (Value, error) { return dump.Pretty(c.In) }),
 
 	"from_json": def("", func(c *call) (Value, error) {
 		return parse(c, func(data []byte) (Value, error) { return value.FromJSON(data) })

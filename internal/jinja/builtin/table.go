@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playhook/playhook/internal/jinja/ipaddr"
 	"github.com/playhook/playhook/internal/jinja/py"
 )
 
@@ -32,9 +33,9 @@ var (
 	Filters = newTable("filter", merged(resultTests, patternTests, versionTests, pathTests, setTests),
 		logicFilters, sequenceFilters, selectFilters, dictFilters, textFilters, numberFilters, regexFilters,
 		pathFilters, diskFilters, encodingFilters, setFilters, combinatoricFilters, serialFilters, dateFilters,
-		randomFilters, secretFilters, urlFilters, htmlFilters, wrapFilters, generalFilters)
+		randomFilters, secretFilters, urlFilters, htmlFilters, wrapFilters, generalFilters, ipaddr.Filters)
 	Tests = newTable("test", nil, typeTests, comparisonTests, resultTests, patternTests, versionTests, pathTests, setTests,
-		secretTests, urlTests)
+		secretTests, urlTests, ipaddr.Tests)
 )
 
 // collections are those whose name may come before that of a function here.
@@ -84,9 +85,4 @@ func NamesAnother(filter string) (argument int, isTest, ok bool) {
 		return 1, true, true
 	}
 	return 0, false, false
-}
-
-// GivesMarkup reports whether a filter's result needs no escaping in an autoescape block.
-func GivesMarkup(filter string) bool {
-	return slices.Contains([]string{"safe", "e", "escape", "forceescape", "tojson", "xmlattr", "urlize"}, short(filter))
 }

@@ -15,7 +15,7 @@ import (
 
 var urlFilters = funcs{
 	"urlencode": def("", encodeURL),
-	"urldecode": onText(decodeURL),
+	"urldecode": onString(decodeURL),
 	"urlsplit":  def("query='', alias=?", splitURL),
 }
 
@@ -28,7 +28,7 @@ var urlTests = funcs{
 		}
 		return hasScheme(c, parts)
 	}),
-	"urn": onPath(func(text string) bool { return parseURL(text).scheme == "urn" }),
+	"urn": onString(func(text string) bool { return parseURL(text).scheme == "urn" }),
 }
 
 var pathEscapes = strings.NewReplacer("+", "%20", "%2F", "/")
@@ -75,8 +75,8 @@ func parseURL(text string) urlParts {
 }
 
 func hasScheme(c *call, parts urlParts) (Value, error) {
-	if parts.scheme == "" || !c.Bool("schemes") {
-		return parts.scheme != "", nil
+	if !c.Bool("schemes") {
+		return parts.scheme+parts.netloc+parts.path != "", nil
 	}
 	return c.Contains(c.Arg("schemes"), parts.scheme)
 }

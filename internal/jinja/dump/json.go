@@ -41,13 +41,7 @@ func (w *jsonWriter) write(v py.Value, depth int) error {
 		return w.container("[]", len(items), depth, func(i int) error { return w.write(items[i], depth+1) })
 	}
 	if d, ok := v.(*py.Dict); ok {
-		keys, err := keysOf(d, w.SortKeys)
-		return cmp.Or(err, w.container("{}", len(keys), depth, func(i int) error {
-			key, _, err := w.scalar(keys[i])
-			w.quote(key)
-			w.WriteString(w.KeySeparator)
-			return cmp.Or(err, w.write(d.At(keys[i]), depth+1))
-		}))
+		return w.object(d, depth)
 	}
 	text, isText, err := w.scalar(v)
 	if isText {
@@ -56,6 +50,33 @@ func (w *jsonWriter) write(v py.Value, depth int) error {
 		w.WriteString(text)
 	}
 	return err
+}
+
+// object sorts the keys once they are text, as Ansible does.
+func (w *jsonWriter) object(d *py.Dict, depth int) error {
+	type member struct {
+		name  string
+		value py.Value
+	}
+	var members []member
+	for key, v := range d.All() {
+		name, isText := value.Text(key)
+		if !isText {
+			var err error
+			if name, _, err = w.scalar(key); err != nil {
+				return err
+			}
+		}
+		members = append(members, member{name, v})
+	}
+	if w.SortKeys {
+		slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.name, b.name) })
+	}
+	return w.container("{}", len(members), depth, func(i int) error {
+		w.quote(members[i].name)
+		w.WriteString(w.KeySeparator)
+		return w.write(members[i].value, depth+1)
+	})
 }
 
 func (w *jsonWriter) scalar(v py.Value) (text string, isText bool, err error) {
@@ -119,26 +140,4 @@ func (w *jsonWriter) quote(text string) {
 		}
 	}
 	w.WriteByte('"')
-}
-
-// keysOf lists the keys of d. If they are to be sorted and cannot be, they come as they are, with an error.
-func keysOf(d *py.Dict, sorted bool) (keys []py.Value, failure error) {
-	for key := range d.All() {
-		if text, ok := value.Text(key); ok {
-			key = text
-		}
-		keys = append(keys, key)
-	}
-	if !sorted {
-		return keys, nil
-	}
-	ordered := slices.SortedFunc(slices.Values(keys), func(a, b py.Value) int {
-		order, err := py.Order(a, b)
-		failure = cmp.Or(failure, err)
-		return order
-	})
-	if failure != nil {
-		return keys, failure
-	}
-	return ordered, nil
 }

@@ -122,7 +122,7 @@ func (e *emitter) node(v py.Value, isMappingValue bool) error {
 	var keys []py.Value
 	items, isSequence := py.Sequence(v)
 	if d, ok := v.(*py.Dict); ok {
-		keys, _ = keysOf(d, e.SortKeys)
+		keys = e.keysOf(d)
 		items, _ = py.Map(keys, func(key py.Value) (py.Value, error) { return d.At(key), nil })
 	}
 	innermost := e.Flow == FlowInnermost && e.Style == 0 && !slices.ContainsFunc(items, isCollection)
@@ -176,6 +176,23 @@ func (e *emitter) block(isSequence bool, keys, items []py.Value) error {
 		}
 	}
 	return nil
+}
+
+// keysOf leaves keys that cannot be compared in the order that they have.
+func (e *emitter) keysOf(d *py.Dict) (keys []py.Value) {
+	for key := range d.All() {
+		keys = append(keys, key)
+	}
+	sortable := e.SortKeys
+	sorted := slices.SortedFunc(slices.Values(keys), func(a, b py.Value) int {
+		order, err := py.Order(a, b)
+		sortable = sortable && err == nil
+		return order
+	})
+	if sortable {
+		return sorted
+	}
+	return keys
 }
 
 // longestSimpleKey is the length past which a key needs the ? mark.

@@ -21,6 +21,8 @@ func (rt *Runtime) Binary(op string, a, b Value) (Value, error) {
 		v, err := Arithmetic(op, a, b)
 		if n, isBig := v.(*big.Int); isBig {
 			err = rt.Allocate(n.BitLen())
+		} else if _, isFloat := v.(float64); isFloat && op == "**" {
+			err = rt.Spend(StepsPerPower)
 		}
 		return v, err
 	}
@@ -188,7 +190,7 @@ func floatArithmetic(op string, x, y float64) (Value, error) {
 	case "*":
 		return x * y, nil
 	case "**":
-		return Pow(x, y)
+		return pow(x, y)
 	}
 	if y == 0 {
 		return nil, errZeroDivision
@@ -206,18 +208,4 @@ func floatArithmetic(op string, x, y float64) (Value, error) {
 		return remainder, nil
 	}
 	return math.Copysign(math.Round((x-remainder)/y), x/y), nil
-}
-
-// Pow is x ** y for floats.
-func Pow(x, y float64) (Value, error) {
-	z := math.Pow(x, y)
-	switch {
-	case x == 0 && y < 0:
-		return nil, errZeroDivision
-	case math.IsNaN(z) && !math.IsNaN(x+y):
-		return nil, errors.New("the power is not a real number")
-	case math.IsInf(z, 0) && !math.IsInf(x, 0) && !math.IsInf(y, 0):
-		return nil, errors.New("the power is too large")
-	}
-	return z, nil
 }

@@ -24,7 +24,7 @@ func init() {
 	stringMethods = map[string]*Func{
 		"upper": onText(Upper), "lower": onText(Lower), "capitalize": onText(Capitalize), "title": onText(title),
 		"casefold": onText(func(s string) string { return cases.Fold().String(s) }),
-		"swapcase": onText(func(s string) string { return strings.Map(swapCase, s) }),
+		"swapcase": onText(swapCase),
 
 		"islower": onText(IsLower), "isupper": onText(IsUpper), "isascii": onText(IsASCII),
 		"istitle":      onText(func(s string) bool { return strings.ContainsFunc(s, isCased) && title(s) == s }),
@@ -92,11 +92,16 @@ func allOf(class func(rune) bool) *Func {
 	return onText(func(s string) bool { return s != "" && strings.TrimFunc(s, class) == "" })
 }
 
-func swapCase(r rune) rune {
-	if unicode.IsUpper(r) {
-		return unicode.ToLower(r)
+func swapCase(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsUpper(r) {
+			b.WriteRune(unicode.ToLower(r))
+		} else {
+			b.WriteString(Upper(string(r)))
+		}
 	}
-	return unicode.ToUpper(r)
+	return b.String()
 }
 
 func isIdentifier(text string) bool {

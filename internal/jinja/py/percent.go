@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/playhook/playhook/internal/value"
 )
@@ -109,8 +110,8 @@ func (p *percent) convert(key, flags, width, precision, verb string) (string, er
 	if err != nil {
 		return "", err
 	}
-	_, isText := v.(string)
-	if strings.Contains("sra", verb) || verb == "c" && isText {
+	text, _ := v.(string)
+	if strings.Contains("sra", verb) || verb == "c" && utf8.RuneCountInString(text) == 1 {
 		s.verb = "s"
 		return s.format(converted(v, verb))
 	}

@@ -66,7 +66,7 @@ func (s spec) format(v Value) (string, error) {
 	if n, ok := BigInt(v); ok && strings.Contains("bcdnoxX", s.verb) && s.precision < 0 {
 		return s.integer(n, 0)
 	}
-	if f, ok := Float(v); ok && strings.Contains("eEfFgGn%", s.verb) {
+	if f, ok := Float(v); ok && (s.verb != "" || TypeName(v) == "float") && strings.Contains("eEfFgGn%", s.verb) {
 		return s.float(f), nil
 	}
 	return "", fmt.Errorf("the format '%s' does not suit a value of type '%s'", s.verb, TypeName(v))

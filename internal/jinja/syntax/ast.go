@@ -217,9 +217,4 @@ type (
 		Names, Aliases []string
 		WithContext    bool
 	}
-	Autoescape struct {
-		isNode
-		Enabled Expr
-		Body    []Statement
-	}
 )

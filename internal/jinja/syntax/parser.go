@@ -36,9 +36,9 @@ func Parse(source string, options Options) (*Tree, error) {
 }
 
 // ParseExpression reads an expression that has no delimiters round it. A fault is an *Error.
-func ParseExpression(source string, options Options) (*Tree, error) {
-	l := newLexer(source, options.withDefaults(), 1)
-	if err := l.lexTag(variableEnd, options.LiteralBackslashes, func() bool { return l.rest() == "" }); err != nil {
+func ParseExpression(source string) (*Tree, error) {
+	l := newLexer(source, Options{}.withDefaults(), 1)
+	if err := l.lexTag(variableEnd, false, func() bool { return l.rest() == "" }); err != nil {
 		return nil, err
 	}
 	l.emit(endOfInput, "")

@@ -87,9 +87,10 @@ func (p *parser) statement(within string) Node {
 	case "from":
 		return p.fromStatement()
 	case "autoescape":
-		node := &Autoescape{Enabled: p.expression()}
-		node.Body, _ = p.body(tag, "endautoescape")
-		return node
+		// Ansible escapes nothing, whatever this tag says, so only its scope is left.
+		p.expression()
+		body, _ := p.body(tag, "endautoescape")
+		return &With{Body: body}
 	default:
 		p.unknownTag(tag, within)
 		return nil
