@@ -34,12 +34,12 @@ func (u unit) position(line int) diag.Pos {
 }
 
 // withTrailingNewlines gives text back the final newlines of the source, which Jinja drops and Ansible restores.
-func (u unit) withTrailingNewlines(text string) string {
+func (u unit) withTrailingNewlines(text, newline string) string {
 	if u.TrailingNewlines == 0 {
 		return text
 	}
 	present := len(text) - len(strings.TrimRight(text, "\n"))
-	return text + strings.Repeat(u.Options.NewlineSequence, max(0, u.TrailingNewlines-present))
+	return text + strings.Repeat(newline, max(0, u.TrailingNewlines-present))
 }
 
 func isLiteral(source string) bool {
@@ -48,6 +48,9 @@ func isLiteral(source string) bool {
 	}
 	return !syntax.Options{}.MayBeTemplate(source)
 }
+
+// parsedBytesPerByte is roughly the cost of parsing source that is made while a template runs.
+const parsedBytesPerByte = 32
 
 // parsed is what Template.Parsed holds.
 type parsed [readings]struct {

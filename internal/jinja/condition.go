@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -76,7 +77,13 @@ func (r *render) writtenCondition(t *value.Template) (bool, error) {
 	if needsRendering(t) {
 		return r.renderedCondition(t)
 	}
-	v, err := r.evaluate(t, asExpression)
+	return r.expressionCondition(t)
+}
+
+func (r *render) expressionCondition(t *value.Template) (bool, error) {
+	inner := r.child()
+	inner.rendersStrings = !isLiteral(t.Source)
+	v, err := inner.evaluate(t, asExpression)
 	if err != nil {
 		return false, err
 	}
@@ -93,7 +100,7 @@ func (r *render) renderedCondition(t *value.Template) (bool, error) {
 	if len(u.Body) > 1 {
 		return r.splicedCondition(u)
 	}
-	v, err := r.evaluate(t, asTemplate)
+	v, err := r.child().evaluate(t, asTemplate)
 	if err != nil {
 		return false, err
 	}
@@ -125,7 +132,7 @@ func (r *render) splicedCondition(u unit) (bool, error) {
 		if _, isText := statement.Node.(*syntax.Text); !isText && !r.isAuthored(v) {
 			return false, errDataCondition
 		}
-		if err := py.FitsText(1, source.Len()+len(py.Str(v))); err != nil {
+		if err := cmp.Or(py.FitsText(1, source.Len()+len(py.Str(v))), r.Allocate(parsedBytesPerByte*len(py.Str(v)))); err != nil {
 			return false, err
 		}
 		if v != nil {
@@ -133,11 +140,7 @@ func (r *render) splicedCondition(u unit) (bool, error) {
 		}
 	}
 	r.Warn("a condition has {{ }} inside it, which current Ansible refuses: write the variables without them")
-	v, err := r.evaluate(value.NewTemplate(source.String(), u.start), asExpression)
-	if err != nil {
-		return false, err
-	}
-	return r.truth(v)
+	return r.expressionCondition(value.NewTemplate(source.String(), u.start))
 }
 
 // isAuthored reports whether v can be made part of an expression's source without letting data become code.

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -99,12 +100,23 @@ func (r *render) holds(f *frame, e syntax.Expr) (bool, error) {
 
 // constant gives a literal. A string is its author's text, and so may be rendered.
 func (r *render) constant(f *frame, v value.Value, rendered bool) (value.Value, error) {
-	if text, ok := v.(string); ok && (rendered || r.authored != nil) {
-		if rendered || isLiteral(text) {
-			return r.newRender(r.Context, localScope{r, f}).Force(value.NewTemplate(text, f.unit.start))
-		}
+	text, isText := v.(string)
+	switch {
+	case !isText || !rendered && r.authored == nil:
+		return v, nil
+	case isLiteral(text):
+		return r.template(value.NewTemplate(text, f.unit.start))
+	case !rendered:
+		return v, nil
 	}
-	return v, nil
+	t := value.NewTemplate(text, f.unit.start)
+	if _, malformed := compile(t, asTemplate); malformed != nil {
+		return v, r.Spend(len(text)) // As in `'{{' in line`.
+	}
+	if err := r.Spend(parsedBytesPerByte * len(text)); err != nil {
+		return nil, err
+	}
+	return r.newRender(r.Context, localScope{r, f}).Force(t)
 }
 
 func (r *render) dict(f *frame, e *syntax.Dict) (value.Value, error) {
@@ -223,7 +235,7 @@ func (r *render) namedArguments(f *frame, a syntax.Args) (*value.Dict, error) {
 		}
 		options.Set(name, v)
 	}
-	return options, err
+	return options, cmp.Or(err, r.Allocate(64*d.Len()))
 }
 
 // call runs a function. In a call block, caller is the block's body.

@@ -5,6 +5,7 @@
 package jinja
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/playhook/playhook/internal/diag"
@@ -118,8 +119,10 @@ func (e *Env) RenderFile(ctx context.Context, file, source string, scope Scope, 
 		if err != nil {
 			return "", err
 		}
-		text, err := r.printed(v)
-		return unit.withTrailingNewlines(text), err
+		if text, isText := v.(string); isText {
+			return unit.withTrailingNewlines(text, cmp.Or(o.NewlineSequence, "\n")), nil
+		}
+		return r.printed(v)
 	})
 }
 

@@ -76,7 +76,7 @@ func TestSuppliedExpressions(t *testing.T) {
 			}
 			v, err := r.renderUnit(u)
 			if text, ok := v.(string); ok || err != nil {
-				return u.withTrailingNewlines(text), err
+				return u.withTrailingNewlines(text, "\n"), err
 			}
 			return r.Export(v)
 		})

@@ -110,7 +110,7 @@ func (r *render) template(t *value.Template) (value.Value, error) {
 	if v, ok := r.templates[t]; ok {
 		return v, nil
 	}
-	v, err := catchUndefined(r.evaluate(t, asTemplate))
+	v, err := catchUndefined(r.child().evaluate(t, asTemplate))
 	if err != nil {
 		return nil, err
 	}
@@ -140,22 +140,23 @@ func remember[K comparable](memo *map[K]value.Value, key K, v value.Value) {
 	(*memo)[key] = v
 }
 
-// evaluate runs t in a render of its own, which has r's scope but none of its local variables.
+// child is a new render that has r's scope, but none of its local variables or changes.
+func (r *render) child() *render { return r.newRender(r.Context, r.scope) }
+
+// evaluate runs t, and uses r up.
 func (r *render) evaluate(t *value.Template, how reading) (value.Value, error) {
 	u, err := compile(t, how)
 	if err != nil {
 		return nil, err
 	}
-	inner := r.newRender(r.Context, r.scope)
-	inner.rendersStrings = how == asExpression && !isLiteral(t.Source)
-	v, err := inner.renderUnit(u)
+	v, err := r.renderUnit(u)
 	if err != nil {
 		return nil, err
 	}
 	if text, ok := v.(string); ok && u.TrailingNewlines > 0 {
-		return u.withTrailingNewlines(text), nil
+		return u.withTrailingNewlines(text, "\n"), nil
 	}
-	return inner.Settle(v)
+	return r.Settle(v)
 }
 
 func (r *render) scoped(s Scoped) (value.Value, error) {

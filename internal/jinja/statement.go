@@ -104,7 +104,7 @@ func (r *render) simpleStatement(f *frame, out *output, node syntax.Node) error 
 		return r.captureStatement(f, out, node)
 	case *syntax.Macro:
 		f.locals.Set(node.Name, &macro{node, r, f})
-		return nil
+		return r.Allocate(py.ObjectBytes)
 	case *syntax.CallBlock:
 		v, err := r.call(f, node.Call, &macro{node.Caller, r, f})
 		if err != nil {

@@ -35,12 +35,13 @@ func dictSort(c *call) (Value, error) {
 
 func dictToItems(c *call) (Value, error) {
 	pairs, err := c.Pairs(c.In)
-	if err = cmp.Or(err, py.Hashable(c.Arg("key_name")), py.Hashable(c.Arg("value_name")), countRows(c, len(pairs), 8)); err != nil {
+	keyName, valueName := c.Text("key_name"), c.Text("value_name")
+	if err = cmp.Or(err, countRows(c, len(pairs), 8)); err != nil {
 		return nil, err
 	}
 	for i, pair := range pairs {
 		parts, _ := py.Sequence(pair)
-		pairs[i] = value.NewDict(c.Arg("key_name"), parts[0], c.Arg("value_name"), parts[1])
+		pairs[i] = value.NewDict(keyName, parts[0], valueName, parts[1])
 	}
 	return list(pairs), nil
 }
@@ -114,6 +115,9 @@ func combine(c *call) (Value, error) {
 			several = []Value{term}
 		}
 		layers = append(layers, several...)
+		if err := countRows(c, 1, len(several)); err != nil {
+			return nil, err
+		}
 	}
 	if len(layers) == 1 && layers[0] != nil {
 		only, err := c.Force(layers[0])
@@ -146,6 +150,9 @@ func (m merger) layOver(target *py.Dict, layer Value, depth int) error {
 		return py.Limitf("data is nested deeper than %d levels, or holds itself", py.MaxDataDepth)
 	}
 	over, err := m.AsDict(layer)
+	if err = cmp.Or(err, countRows(m.call, over.Len(), 0)); err != nil {
+		return err
+	}
 	for key, above := range over.All() {
 		if below, clash := target.Get(key); clash && (m.recursive || m.lists != "replace") {
 			if above, err = m.merge(below, above, depth); err != nil {
@@ -154,7 +161,7 @@ func (m merger) layOver(target *py.Dict, layer Value, depth int) error {
 		}
 		target.Set(key, above)
 	}
-	return err
+	return nil
 }
 
 func (m merger) merge(below, above Value, depth int) (Value, error) {
@@ -164,8 +171,11 @@ func (m merger) merge(below, above Value, depth int) (Value, error) {
 	}
 	if m.recursive && py.IsMapping(pair[0]) && py.IsMapping(pair[1]) {
 		base, err := m.AsDict(pair[0])
+		if err = cmp.Or(err, countRows(m.call, base.Len(), 0)); err != nil {
+			return nil, err
+		}
 		target := base.Copy()
-		return target, cmp.Or(err, countRows(m.call, 1, 3*target.Len()), m.layOver(target, pair[1], depth+1))
+		return target, m.layOver(target, pair[1], depth+1)
 	}
 	older, wasList := pair[0].(*py.List)
 	newer, isList := pair[1].(*py.List)

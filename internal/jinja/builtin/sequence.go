@@ -33,7 +33,11 @@ func end(index int, ifEmpty string) *py.Func {
 	return def("", func(c *call) (Value, error) {
 		from := c.In
 		if _, isText := from.(string); !isText {
-			from = list(c.Each(from))
+			items, err := c.Iterate(from)
+			if err != nil {
+				return nil, err
+			}
+			from = list(items)
 		}
 		item, found, err := c.Entry(from, index)
 		if !found {

@@ -28,28 +28,31 @@ var serialFilters = funcs{
 	"pprint":       def("", func(c *call) (Value, error) { return dump.Pretty(c.In) }),
 
 	"from_json": def("", func(c *call) (Value, error) {
-		return parse(c, func(data []byte) (Value, error) { return value.FromJSON(data) })
+		return parse(c, jsonExpansion, value.FromJSON)
 	}),
 	"from_yaml": def("", func(c *call) (Value, error) {
 		if _, isText := c.In.(string); !isText {
 			return c.In, nil
 		}
-		return parse(c, func(data []byte) (Value, error) { return yaml.Load("", data, yaml.Options{}) })
+		return parse(c, yamlExpansion, func(data []byte) (Value, error) { return yaml.Load("", data, yaml.Options{}) })
 	}),
 	"from_yaml_all": def("", func(c *call) (Value, error) {
 		if _, isText := c.In.(string); !isText {
 			return cmp.Or[Value](c.In, list(nil)), nil
 		}
-		return parse(c, func(data []byte) (Value, error) { return py.Listed(yaml.LoadAll("", data, yaml.Options{})) })
+		return parse(c, yamlExpansion, func(data []byte) (Value, error) { return py.Listed(yaml.LoadAll("", data, yaml.Options{})) })
 	}),
 }
 
-// parsedBytesPerByte is about what parsed data takes in memory, for each byte of its text.
-const parsedBytesPerByte = 8
+// These are about what parsing takes in memory, for each byte of text.
+const (
+	jsonExpansion = 16
+	yamlExpansion = 64
+)
 
-func parse(c *call, read func([]byte) (Value, error)) (Value, error) {
+func parse(c *call, expansion int, read func([]byte) (Value, error)) (Value, error) {
 	text := c.InText()
-	if err := c.Allocate(parsedBytesPerByte * len(text)); err != nil {
+	if err := c.Allocate(expansion * len(text)); err != nil {
 		return nil, err
 	}
 	v, err := read([]byte(text))

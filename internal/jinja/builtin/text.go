@@ -18,7 +18,7 @@ var textFilters = funcs{
 	"lower":       onText(py.Lower),
 	"capitalize":  onText(py.Capitalize),
 	"title":       onText(title),
-	"wordcount":   onText(func(s string) int { return len(strings.FieldsFunc(s, func(r rune) bool { return !isWordPart(r) })) }),
+	"wordcount":   onText(countWords),
 	"split":       py.Split,
 	"trim":        def("chars=none", func(c *call) (Value, error) { return strings.TrimFunc(py.Str(c.In), c.Stripped()), nil }),
 	"center":      def("width=80", func(c *call) (Value, error) { return py.Center(py.Str(c.In), c.Int("width"), " ") }),
@@ -37,6 +37,13 @@ func onText[T any](f func(string) T) *py.Func {
 }
 
 func isWordPart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+func countWords(text string) (n int) {
+	for range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordPart(r) }) {
+		n++
+	}
+	return n
+}
 
 // title differs from str.title: only a space, a hyphen or an opening bracket starts a word.
 func title(text string) string {
@@ -95,7 +102,7 @@ func indent(c *call) (Value, error) {
 func truncate(c *call) (Value, error) {
 	text, length, end, leeway := []rune(c.InText()), c.Int("length"), c.Text("end"), intOr(c, "leeway", 5)
 	room := length - len([]rune(end))
-	if room < 0 || leeway < 0 {
+	if length < 0 || room < 0 || leeway < 0 {
 		return nil, errors.New("the length must leave room for the end mark, and the leeway cannot be negative")
 	}
 	if len(text)-leeway <= length {

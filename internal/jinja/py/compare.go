@@ -187,6 +187,9 @@ func (rt *Runtime) indexOf(items []Value, wanted Value) (int, error) {
 // Sort returns items in the order of their keys, keeping equal ones as they were.
 func (rt *Runtime) Sort(items []Value, key func(Value) (Value, error), reverse bool) ([]Value, error) {
 	type keyed struct{ key, item Value }
+	if err := rt.allocateItems(2 * len(items)); err != nil {
+		return nil, err
+	}
 	rows := make([]keyed, len(items))
 	for i, item := range items {
 		k, err := key(item)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 
 	"github.com/playhook/playhook/internal/value"
 )
@@ -160,62 +159,56 @@ func (w *walk) drops(v Value) bool {
 }
 
 func (w *walk) visitItems(items []Value, depth int) (result []Value, copied bool, err error) {
-	if copied = w.export; copied {
-		result = make([]Value, 0, len(items))
-	}
 	for i, item := range items {
 		item, changed, err := w.visit(item, depth+1)
+		if err == nil && !copied && (changed || w.export) {
+			result, copied = append(make([]Value, 0, len(items)), items[:i]...), true
+			err = w.rt.allocateItems(len(items))
+		}
 		if err != nil {
 			return nil, false, err
-		}
-		if changed && !copied {
-			result, copied = slices.Grow(slices.Clone(items[:i]), len(items)-i), true
 		}
 		if copied && !w.drops(item) {
 			result = append(result, item)
 		}
 	}
-	if !copied {
-		return items, false, nil
+	if copied || w.export {
+		return result, true, nil
 	}
-	return result, true, w.rt.Allocate(len(result) * 16)
+	return items, false, nil
 }
 
 func (w *walk) visitDict(d *Dict, depth int) (Value, bool, error) {
 	result := d
-	if w.export {
-		result = d.Copy()
-	}
 	for key, item := range d.All() {
-		if text, ok := key.(string); ok {
-			w.size += 16 + len(text)
-		} else if _, _, err := w.visit(plainKey(key), depth+1); err != nil {
+		_, _, err := w.visit(plainKey(key), depth+1)
+		if err != nil {
 			return nil, false, err
 		}
 		item, changed, err := w.visit(item, depth+1)
+		if err == nil && changed && result == d {
+			result = d.Copy()
+			err = w.rt.allocateItems(3 * d.Len())
+		}
 		if err != nil {
 			return nil, false, err
-		}
-		if changed && result == d {
-			result = d.Copy()
 		}
 		if w.drops(item) {
 			result.Delete(key)
-			err = w.rt.Spend(result.Len())
+			if err := w.rt.Spend(result.Len()); err != nil {
+				return nil, false, err
+			}
 		} else if changed {
 			result.Set(key, item)
 		}
-		if err != nil {
-			return nil, false, err
-		}
+	}
+	if !w.export {
+		return result, result != d, nil
 	}
 	if result == d {
-		return d, false, nil
+		return withPlainKeys(d.Copy()), true, w.rt.allocateItems(3 * d.Len())
 	}
-	if w.export {
-		result = withPlainKeys(result)
-	}
-	return result, true, w.rt.Allocate(result.Len() * 2 * itemBytes)
+	return withPlainKeys(result), true, nil
 }
 
 // withPlainKeys turns keys that are not plain data, such as tuples, into their text.

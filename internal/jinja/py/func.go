@@ -105,7 +105,11 @@ func (f *Func) Invoke(rt *Runtime, in Value, args []Value, options *Dict) (resul
 	return rt.Built(result)
 }
 
-const stepsPerCall = 16
+const (
+	stepsPerCall = 16
+	// usualArguments is how many arguments the price of a call covers.
+	usualArguments = 8
+)
 
 // Bind makes f a method of receiver, or with a nil receiver a plain function.
 func (f *Func) Bind(name string, receiver Value) Callable { return &bound{f, name, receiver} }
@@ -153,6 +157,10 @@ func (c *Call) prepare(v Value) (Value, error) {
 	case c.f.lazy:
 		return c.Need(v)
 	}
+	if text, ok := v.(string); ok {
+		// Most functions go through their text one character at a time.
+		return v, c.Spend(len(text))
+	}
 	return c.Deep(v)
 }
 
@@ -163,6 +171,11 @@ func (c *Call) bind(in Value, args []Value, options *Dict) (err error) {
 	}
 	if len(args) > f.positional && !f.takesRest {
 		return fmt.Errorf("takes at most %d arguments, but %d were given", f.positional, len(args))
+	}
+	if n := len(args) + options.Len(); n > usualArguments {
+		if err := c.allocateItems(4 * n); err != nil {
+			return err
+		}
 	}
 	if args, err = Map(args, c.prepare); err != nil {
 		return err
@@ -273,8 +286,12 @@ func (c *Call) InFloat() float64 {
 }
 
 // Each returns the items of v, which must be iterable. They are not forced, and must not be changed.
+// It counts the memory of one working copy.
 func (c *Call) Each(v Value) []Value {
 	items, err := c.Iterate(v)
-	c.fail(err)
+	if err = cmp.Or(err, c.allocateItems(len(items))); err != nil {
+		c.fail(err)
+		return nil
+	}
 	return items
 }

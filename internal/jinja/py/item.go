@@ -16,10 +16,8 @@ import (
 func (rt *Runtime) Entry(container, key Value) (v Value, found bool, err error) {
 	switch container := container.(type) {
 	case *Dict:
-		if _, isText := key.(string); !isText {
-			if key, err = rt.Key(key); err != nil {
-				return nil, false, err
-			}
+		if key, err = rt.Key(key); err != nil {
+			return nil, false, err
 		}
 		v, found = container.Get(key)
 		return v, found, nil

@@ -8,18 +8,21 @@ import (
 
 // The limits on one evaluation, with every template and lookup that it reaches.
 const (
-	// MaxSteps counts work: an item visited is one step, and so are 16 bytes of text.
-	MaxSteps = 200_000_000
+	// MaxSteps counts work: an item visited or a character read is about one step.
+	MaxSteps = 100_000_000
 	// MaxText is the size of one string, and of a template's output.
 	MaxText = 32 << 20
 	// MaxItems is the length of one list.
 	MaxItems = 1 << 20
 	// MaxMemory is the sum of all that is built, kept or not.
-	MaxMemory = 384 << 20
+	MaxMemory = 256 << 20
 	// MaxDataDepth is how deep lists and dicts nest.
 	MaxDataDepth = 500
 	// MaxIntBits is about the 4,300 digits that Python will print.
 	MaxIntBits = 14_300
+
+	// ObjectBytes is what a namespace, a macro or the like counts as.
+	ObjectBytes = 1024
 
 	itemBytes        = 24
 	stepsPerCtxCheck = 1 << 14
@@ -65,6 +68,10 @@ func (rt *Runtime) Allocate(bytes int) error {
 	return rt.Spend(bytes / 16)
 }
 
+// allocateItems counts a working copy of n items. It comes before the copy is filled,
+// since filling it can recurse, and each level would hold one.
+func (rt *Runtime) allocateItems(n int) error { return rt.Allocate(16 * n) }
+
 // FitsText refuses text of count times size bytes, if that is too large. It counts nothing.
 func FitsText(count, size int) error {
 	if size > 0 && count > MaxText/size {
@@ -96,6 +103,8 @@ func (rt *Runtime) Built(v Value) (Value, error) {
 		bytes = (1 + len(items)) * itemBytes
 	} else if d, ok := v.(*Dict); ok {
 		bytes = (1 + d.Len()) * 3 * itemBytes
+	} else if _, ok := v.(Object); ok {
+		bytes = ObjectBytes
 	}
 	return v, rt.Allocate(bytes)
 }

@@ -1,6 +1,7 @@
 package py
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -117,19 +118,22 @@ func (rt *Runtime) Iterate(v Value) ([]Value, error) {
 		if err := FitsItems(1, len(v)); err != nil {
 			return nil, err
 		}
+		if err := rt.allocateItems(3 * len(v)); err != nil {
+			return nil, err
+		}
 		for _, r := range v {
 			items = append(items, string(r))
 		}
 	default:
 		return nil, fmt.Errorf("'%s' object is not iterable", TypeName(v))
 	}
-	return items, rt.Spend(4 * len(items))
+	return items, rt.allocateItems(len(items))
 }
 
 // Items is Iterate with every item forced, in a slice that the caller owns. An item may be an Undefined.
 func (rt *Runtime) Items(v Value) ([]Value, error) {
 	items, err := rt.Iterate(v)
-	if err != nil {
+	if err = cmp.Or(err, rt.allocateItems(len(items))); err != nil {
 		return nil, err
 	}
 	return Map(items, rt.Force)
@@ -213,15 +217,37 @@ func (rt *Runtime) Len(v Value) (int, error) {
 
 // Key makes v fit to be the key of a dict.
 func (rt *Runtime) Key(v Value) (Value, error) {
-	switch v.(type) {
+	switch scalar := v.(type) {
 	case nil, int, bool, float64, *big.Int:
 		return v, nil
+	case string:
+		return v, rt.Spend(len(scalar) / 16)
 	}
 	v, err := rt.Deep(v)
 	if err != nil {
 		return nil, err
 	}
-	return v, Hashable(v)
+	if t, ok := v.(*Tuple); ok && len(t.String()) > longestTupleKey {
+		return nil, Limitf("a tuple that is a key is longer than %d bytes", longestTupleKey)
+	}
+	return v, hashable(v)
+}
+
+// longestTupleKey is there because a Dict prints such a key each time that it compares it.
+const longestTupleKey = 1024
+
+func hashable(v Value) error {
+	switch v := v.(type) {
+	case *List, *Dict:
+		return fmt.Errorf("unhashable type: '%s'", TypeName(v))
+	case *Tuple:
+		for _, item := range v.Items {
+			if err := hashable(item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Str is Python's str(v).

@@ -169,20 +169,3 @@ func Truth(v Value) (bool, error) {
 	}
 	return value.Truthy(v), nil
 }
-
-// Hashable refuses what cannot be the key of a dict.
-func Hashable(v Value) error {
-	switch v := v.(type) {
-	case *Undefined:
-		return v
-	case *List, *Dict, value.Mapping:
-		return fmt.Errorf("unhashable type: '%s'", TypeName(v))
-	case *Tuple:
-		for _, item := range v.Items {
-			if err := Hashable(item); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
