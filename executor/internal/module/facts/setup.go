@@ -51,7 +51,7 @@ func planSetup(ctx context.Context, call *module.Call) (module.Plan, error) {
 	}
 	boundary := rand.Text()
 	var script strings.Builder
-	fmt.Fprintf(&script, "fact_path=%s\nboundary=%s seconds=%d python=%s\n%s{\n", remotefile.Expanding(call.Args.String("fact_path")),
+	fmt.Fprintf(&script, "fact_path=%s\nboundary=%s seconds=%d python=%s\n%s{\n", host.QuoteExpanding(call.Args.String("fact_path")),
 		boundary, call.Args.Int("gather_timeout"), host.Quote(python), setupScript)
 	for _, first := range []bool{true, false} {
 		for _, name := range chosen {

@@ -33,7 +33,7 @@ func readVirtual(r *report, facts *value.Dict) {
 	} else if at := slices.IndexFunc(hypervisors, func(h struct{ sign, name string }) bool { return strings.Contains(firmware, h.sign) }); at >= 0 {
 		guest = append(guest, hypervisors[at].name)
 	}
-	for _, sign := range [][2]string{{"/proc/bc", "openvz"}, {"/sys/module/kvm", "kvm"}, {"/dev/kvm", "kvm"}, {"/sys/module/vboxdrv", "virtualbox"}} {
+	for _, sign := range [][2]string{{"/proc/bc", "openvz"}, {"/sys/module/kvm/initstate", "kvm"}, {"/dev/kvm", "kvm"}, {"/sys/module/vboxdrv", "virtualbox"}} {
 		if r.has(sign[0]) && !slices.Contains(hosted, sign[1]) {
 			hosted = append(hosted, sign[1])
 		}

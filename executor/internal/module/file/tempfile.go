@@ -28,7 +28,7 @@ func planTempfile(_ context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
 	dir := `"${TMPDIR:-${TEMP:-${TMP:-/tmp}}}"`
 	if args.String("path") != "" {
-		dir = remotefile.Expanding(args.String("path"))
+		dir = host.QuoteExpanding(args.String("path"))
 	}
 	name := args.String("prefix") + strings.ToLower(rand.Text()[:8]) + args.String("suffix")
 	create := `set -C; true >"$made" || exit`

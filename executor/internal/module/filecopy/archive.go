@@ -94,7 +94,7 @@ func (u *unpacker) compareByTar(ctx context.Context) (*comparison, error) {
 	c := new(comparison)
 	for name := range strings.SplitSeq(listing, "\n") {
 		if name != "" {
-			c.members = append(c.members, unescapeTar(name))
+			c.members = append(c.members, strings.TrimLeft(unescapeTar(name), "/"))
 		}
 	}
 	if !listed || c.members == nil {
@@ -172,7 +172,11 @@ func (u *unpacker) judge(c *comparison, name string, fresh, there *remotefile.St
 	if isDir {
 		name += "/"
 	}
-	c.members = append(c.members, name)
+	// A folder may be there only to hold what include picked.
+	picked := func(pattern string) bool { return remotefile.Glob(pattern)(name) }
+	if include := u.args.Strings("include"); !isDir || include == nil || slices.ContainsFunc(include, picked) {
+		c.members = append(c.members, name)
+	}
 	switch {
 	case there == nil:
 		difference = "Missing"

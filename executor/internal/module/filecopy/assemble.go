@@ -53,7 +53,7 @@ func planAssemble(ctx context.Context, call *module.Call) (module.Plan, error) {
 	if err != nil {
 		return module.Plan{}, err
 	}
-	result, err := c.upload(ctx, textSource(filepath.Base(args.String("src")), joinFragments(fragments, args.String("delimiter"))))
+	result, err := c.upload(ctx, textSource(filepath.Base(args.String("src")), joinFragments(fragments, separator(args))))
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -65,15 +65,24 @@ func planAssemble(ctx context.Context, call *module.Call) (module.Plan, error) {
 
 var spelledEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\\`, `\`)
 
-// joinFragments starts each fragment on a line of its own. As in Ansible, a newline always follows the delimiter.
-func joinFragments(fragments []string, delimiter string) string {
+// separator is the delimiter as a line. For the run's own fragments Ansible adds a newline even if it has one.
+func separator(args module.Args) string {
+	delimiter := spelledEscapes.Replace(args.String("delimiter"))
+	if delimiter == "" || args.Bool("remote_src") && strings.HasSuffix(delimiter, "\n") {
+		return delimiter
+	}
+	return delimiter + "\n"
+}
+
+// joinFragments starts each fragment on a line of its own.
+func joinFragments(fragments []string, separator string) string {
 	var joined strings.Builder
 	for i, fragment := range fragments {
 		if i > 0 && !strings.HasSuffix(fragments[i-1], "\n") {
 			joined.WriteString("\n")
 		}
-		if i > 0 && delimiter != "" {
-			joined.WriteString(spelledEscapes.Replace(delimiter) + "\n")
+		if i > 0 {
+			joined.WriteString(separator)
 		}
 		joined.WriteString(fragment)
 	}

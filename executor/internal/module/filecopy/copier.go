@@ -123,7 +123,7 @@ func (c *copier) replace(ctx context.Context, dest *remotefile.File, write remot
 	if c.call.Diff {
 		result.Set("diff", value.NewList(contentDiff(dest, value.Str(result.At("src")), start)))
 	}
-	if dir, _ := remotefile.Split(dest.Real); !dest.ParentExists() && !c.call.Check {
+	if dir, _ := remotefile.Split(dest.Real); !dest.ParentExists() && (!c.call.Check || c.args.Bool("remote_src")) {
 		missing := dest.Missing()
 		switch {
 		case dest.Blocked == "Permission denied":

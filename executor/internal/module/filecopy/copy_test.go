@@ -60,6 +60,7 @@ func TestCopyFiles(t *testing.T) {
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "a/b/motd", "validate", "false %s"), "failed", true, "msg", "failed to validate", "exit_status", 1)
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "a/b/motd", "checksum", "0"), "failed", true)
 		h.Check, h.Diff = true, true
+		h.Expect(h.Run(copyFile, "src", "a/b/motd", "dest", "none/motd", "remote_src", true), "failed", true)
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "/dev/null"), "failed", true)
 		h.Expect(h.Run(copyFile, "content", "x", "dest", "a/b/motd").At("diff").(*value.List).Items[0].(*value.Dict), "before", "hello\n", "after", "x")
 		h.Check = false
@@ -110,7 +111,7 @@ func TestCopyTrees(t *testing.T) {
 		h.Expect(diffs.Items[0].(*value.Dict), "before", "4", "after", "3")
 		converge(t, h, copyFile, "src", "one/site/", "dest", "three", "remote_src", true)
 		h.Write("three/a\nb", "9")
-		converge(t, h, copyFile, "src", "one/site/", "dest", "three", "remote_src", true)
+		converge(t, h, copyFile, "src", "one/site/", "dest", "three", "remote_src", true, "mode", "0711")
 		expectFile(t, h, "three/a\nb", "1", 0o640)
 		for name, want := range map[string]string{"two/deep/link": "z", "three/css/up": ".."} {
 			if got, err := os.Readlink(h.Path(name)); got != want {
@@ -154,6 +155,8 @@ func TestAssemble(t *testing.T) {
 			converge(t, h, assemble, "src", "parts", "dest", dest, "remote_src", remote, "regexp", "conf$", "ignore_hidden", true, "delimiter", `-\t-`)
 			expectFile(t, h, dest, "one\n-\t-\ntwo\n", 0)
 		}
+		converge(t, h, assemble, "src", "parts", "dest", "ended", "regexp", `^\d.conf`, "delimiter", "-\n")
+		expectFile(t, h, "ended", "one\n-\ntwo\n", 0)
 		h.Expect(h.Run(assemble, "src", "none", "dest", "x"), "failed", true, "msg", "Source (none) does not exist")
 	})
 }

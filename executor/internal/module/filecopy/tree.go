@@ -116,14 +116,17 @@ func (t *treeSync) current(e entry) *remotefile.File {
 	return file
 }
 
-// wanted follows Ansible: a new copy within the host has its source's mode, and directory_mode is for new folders.
+// wanted follows Ansible: directory_mode is for new folders. Within the host, mode is for the top folder alone,
+// and what is new has its source's.
 func (t *treeSync) wanted(e entry, exists bool) remotefile.Wanted {
 	wanted := t.wantedFor(t.root.Wanted, e.perm)
-	if e.kind == remotefile.Directory {
+	isDir := e.kind == remotefile.Directory
+	switch {
+	case t.onHost && e.name == t.entries[0].name && wanted.Mode.Given():
+	case isDir && (!exists || e.leaf):
+		wanted.Mode = t.dirMode
+	case isDir || t.onHost && !t.attrs.Preserve:
 		wanted.Mode = remotefile.Mode{}
-		if !exists || e.leaf {
-			wanted.Mode = t.dirMode
-		}
 	}
 	if t.onHost && !exists && !wanted.Mode.Given() {
 		wanted.Mode = remotefile.ExactMode(e.perm)

@@ -275,7 +275,7 @@ func (u *unpacker) setAttrs(ctx context.Context, members []string, result module
 	var names []string
 	seen := map[string]bool{}
 	for _, member := range members {
-		for name := path.Clean(strings.TrimLeft(member, "/")); filepath.IsLocal(name) && !seen[name]; {
+		for name := path.Clean(member); member != "" && filepath.IsLocal(name) && !seen[name]; {
 			seen[name], names = true, append(names, name)
 			if parent := path.Dir(name); parent != "." {
 				name = parent

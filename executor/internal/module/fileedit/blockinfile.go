@@ -103,6 +103,10 @@ var multilineFlag = regexp.MustCompile(`^\(\?[a-zL]*m[a-zL]*\)`)
 // blockAnchor looks through the whole text, not line by line, for a pattern that starts with (?m).
 func blockAnchor(text string, lines []string, args module.Args) (int, error) {
 	pattern := args.String("insertafter") + args.String("insertbefore")
+	if args.String("insertafter") == "BOF" {
+		// Unlike lineinfile, blockinfile knows BOF only before.
+		return len(lines), nil
+	}
 	if !multilineFlag.MatchString(pattern) {
 		return anchor(lines, args, false)
 	}

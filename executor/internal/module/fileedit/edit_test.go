@@ -48,6 +48,7 @@ func TestLines(t *testing.T) {
 		{with("line", "new", "regexp", "^old$", "insertbefore", "BOF"), "a\nnew\n", "a\nnew\n"},
 		{with("line", "x", "insertafter", "^a"), "a1\nb\na2", "a1\nb\na2\nx\n"},
 		{with("line", "x", "insertbefore", "^a", "firstmatch", true), "b\na\na\n", "b\nx\na\na\n"},
+		{with("line", "x", "insertafter", "^a", "firstmatch", true), "a\nb\nx\n", "a\nx\nb\nx\n"},
 		{with("line", "x", "insertbefore", "BOF"), "a\n", "x\na\n"},
 		{with("line", "x", "insertbefore", "none"), "a\n", "a\nx\n"},
 		{with("line", `\1=9`, "regexp", `^(\w)=\d$`, "backrefs", true), "k=1\n", "k=9\n"},
@@ -70,6 +71,7 @@ func TestBlocks(t *testing.T) {
 		{marked("insertafter", "^a", "prepend_newline", true), "a\nb\n", "a\n\n" + block + "b\n"},
 		{marked("insertafter", `(?m)^a\nb$`), "a\nb\nc\n", "a\nb\n" + block + "c\n"},
 		{marked("insertbefore", `(?m)^b\nc$`), "a\nb\nc\n", "a\n" + block + "b\nc\n"},
+		{marked("insertafter", "BOF"), "a\n", "a\n" + block},
 		{marked("state", "absent"), "a\n" + block + "b\n", "a\nb\n"},
 		{marked("block", ""), block, ""},
 	})

@@ -120,8 +120,17 @@ func putLine(text string, args module.Args) (edited, message string, err error) 
 			return "", "", err
 		}
 	}
+	place := len(lines)
 	if at < 0 {
-		at = slices.IndexFunc(lines, func(text string) bool { return isLine(text, line) })
+		if place, err = anchor(lines, args, first); err != nil {
+			return "", "", err
+		}
+		searched := lines
+		if first && args.String("insertbefore") != "BOF" && args.String("insertafter") != "BOF" {
+			// With firstmatch, Ansible looks no further for the line than where it would put it.
+			searched = lines[:min(place+1, len(lines))]
+		}
+		at = slices.IndexFunc(searched, func(text string) bool { return isLine(text, line) })
 	}
 	switch {
 	case at >= 0 && lines[at] != withNewline(line):
@@ -130,8 +139,7 @@ func putLine(text string, args module.Args) (edited, message string, err error) 
 	case at >= 0 || args.Bool("backrefs"):
 		return text, "", nil
 	}
-	at, err = anchor(lines, args, first)
-	return strings.Join(insert(lines, at, line+"\n"), ""), "line added", err
+	return strings.Join(insert(lines, place, line+"\n"), ""), "line added", nil
 }
 
 // anchor is where insertbefore or insertafter put new lines: at the end, if nothing matches.

@@ -22,7 +22,7 @@ var prelude = remotefile.Compact(preludeSource)
 type Word string
 
 // Path is a path whose ~ and $NAME the host expands.
-func Path(path string) Word { return Word(remotefile.Expanding(path)) }
+func Path(path string) Word { return Word(host.QuoteExpanding(path)) }
 
 // Script is a list of steps, which stops at the first that fails.
 type Script struct {

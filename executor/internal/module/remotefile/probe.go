@@ -52,7 +52,7 @@ func (p *Probe) Slow() { p.slow = true }
 
 // Path returns a word for Script in which ~ and $NAME are expanded.
 func (p *Probe) Path(path string) string {
-	p.paths = append(p.paths, Expanding(path))
+	p.paths = append(p.paths, host.QuoteExpanding(path))
 	return fmt.Sprintf(`"${%d}"`, len(p.paths))
 }
 

@@ -5,7 +5,6 @@ package remotefile
 import (
 	"crypto/rand"
 	"embed"
-	"regexp"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/host"
@@ -47,37 +46,6 @@ func Word(path string) string {
 		path = "./" + path
 	}
 	return host.Quote(path)
-}
-
-var (
-	leadingTilde = regexp.MustCompile(`^~([A-Za-z_][\w.-]*)?(/|$)`)
-	variable     = regexp.MustCompile(`\$([A-Za-z_]\w*|\{[A-Za-z_]\w*\})`)
-)
-
-// Expanding quotes a path as one word in which the host expands a leading ~ or ~user, and $NAME or ${NAME}
-// if that variable is set. The word belongs before anything in the script that sets variables.
-func Expanding(path string) string {
-	word := leadingTilde.FindString(path)
-	rest := path[len(word):]
-	if user := strings.TrimSuffix(word, "/"); len(user) > 1 {
-		// BusyBox drops the rest of the word if there is no such user.
-		word, rest = `"$(printf %s `+user+`)"`, path[len(user):]
-	}
-	for {
-		at := variable.FindStringIndex(rest)
-		if at == nil {
-			break
-		}
-		written := rest[at[0]:at[1]]
-		name := strings.Trim(written, "${}")
-		fallback := strings.NewReplacer("$", `\$`, "}", `\}`).Replace(written)
-		word += host.Quote(rest[:at[0]]) + `"${` + name + "-" + fallback + `}"`
-		rest = rest[at[1]:]
-	}
-	if rest != "" || word == "" {
-		word += host.Quote(rest)
-	}
-	return word
 }
 
 // Split is Python's os.path.split: unlike package path it cleans nothing, since .. may follow a link.

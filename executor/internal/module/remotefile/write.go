@@ -119,7 +119,7 @@ func validation(line, file string) (string, error) {
 		return "", module.Failf("validate cannot be split into words (%v): %s", err, line)
 	}
 	for i, word := range words {
-		words[i] = strings.ReplaceAll(Expanding(word), "\x00", `'"$candidate"'`)
+		words[i] = strings.ReplaceAll(host.QuoteExpanding(word), "\x00", `'"$candidate"'`)
 	}
 	return "prepare_validation " + file + "\nvalidate " + strings.Join(words, " ") + "\n", nil
 }

@@ -145,7 +145,7 @@ gather_chroot() {
 gather_virtual() {
   want /proc/1/cgroup /run/systemd/container /proc/cpuinfo /proc/xen/capabilities /sys/hypervisor/type \
     '/sys/class/dmi/id/*_vendor' /sys/class/dmi/id/product_name
-  note /.dockerenv /run/.containerenv /proc/vz /proc/bc /proc/xen /dev/kvm /sys/module/kvm /sys/module/vboxdrv
+  note /.dockerenv /run/.containerenv /proc/vz /proc/bc /proc/xen /dev/kvm /sys/module/kvm/initstate /sys/module/vboxdrv
   section container
   if [ -r /proc/1/environ ]; then tr '\0' '\n' </proc/1/environ | grep ^container=; fi
 }
