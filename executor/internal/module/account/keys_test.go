@@ -24,7 +24,7 @@ func TestEditUserKeys(t *testing.T) {
 		{pairs{"key", "ssh-ed25519 BBB\nssh-rsa CCC", "exclusive", true}, "# mine\nssh-ed25519 BBB\nssh-rsa CCC\n"},
 		{pairs{"key", "ssh-rsa AAA", "state", "absent", "exclusive", true}, "# mine\nssh-ed25519 BBB\n"},
 	} {
-		args := bind(t, authorizedKeyModule, append(c.args, "user", "mira")...)
+		args := bind(t, authorizedKeyModule, append(c.args, "user", "test-user")...)
 		wanted, err := wantedUserKeys(args, args.String("key"))
 		got := hostscript.Join(editUserKeys(hostscript.Lines(before), wanted, args.String("state") == "present", args.Bool("exclusive")))
 		if err != nil || got != c.want {
@@ -35,8 +35,8 @@ func TestEditUserKeys(t *testing.T) {
 
 func TestAuthorizedKey(t *testing.T) {
 	h := withAccounts(t)
-	h.Expect(h.Run(userModule, "name", "mira"))
-	args := pairs{"user", "mira", "key", "ssh-ed25519 AAA me"}
+	h.Expect(h.Run(userModule, "name", "test-user"))
+	args := pairs{"user", "test-user", "key", "ssh-ed25519 AAA me"}
 	h.Expect(h.Run(authorizedKeyModule, args...), "changed", true, "keyfile", h.Path(".ssh/authorized_keys"))
 	h.Expect(h.Run(authorizedKeyModule, args...), "changed", false)
 	for name, want := range map[string]os.FileMode{".ssh": 0o700, ".ssh/authorized_keys": 0o600} {
@@ -44,7 +44,7 @@ func TestAuthorizedKey(t *testing.T) {
 			t.Errorf("%s: %v, %v", name, info, err)
 		}
 	}
-	h.Expect(h.Run(authorizedKeyModule, "user", "mira", "key", "<html>"), "failed", true, "msg", "invalid key specified: <html>")
+	h.Expect(h.Run(authorizedKeyModule, "user", "test-user", "key", "<html>"), "failed", true, "msg", "invalid key specified: <html>")
 
 	if err := os.Symlink(h.Write("secret", "root:hash\n"), h.Path("link")); err != nil {
 		t.Fatal(err)
@@ -60,7 +60,7 @@ func TestUserKeyHasItsPassphrase(t *testing.T) {
 		t.Skip("ssh-keygen is not installed")
 	}
 	h := withAccounts(t)
-	args := pairs{"name", "mira", "generate_ssh_key", true, "ssh_key_type", "ed25519", "ssh_key_passphrase", "two words", "ssh_key_comment", "c"}
+	args := pairs{"name", "test-user", "generate_ssh_key", true, "ssh_key_type", "ed25519", "ssh_key_passphrase", "two words", "ssh_key_comment", "c"}
 	made := h.Run(userModule, args...)
 	h.Expect(made, "changed", true, "ssh_key_file", h.Path(".ssh/id_ed25519"))
 	h.Expect(h.Run(userModule, args...), "changed", false, "ssh_fingerprint", made.At("ssh_fingerprint"))

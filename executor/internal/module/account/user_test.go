@@ -24,15 +24,15 @@ func bind(t *testing.T, m *module.Module, given ...value.Value) module.Args {
 }
 
 func TestDecideUser(t *testing.T) {
-	groups := parseEntries([]string{"mira:x:2200:", "editors:x:2100:sam,mira", "auditors:x:2101:"})
+	groups := parseEntries([]string{"test-user:x:2200:", "editors:x:2100:sam,test-user", "auditors:x:2101:"})
 	existing := userState{tools: shadowTools, groups: groups, homeExists: true,
-		passwd: strings.Split("mira:x:2200:2200:Mira:/home/mira:/bin/sh", ":"), shadow: strings.Split("mira:$6$a$b:19000:0:99999:7:::", ":")}
+		passwd: strings.Split("test-user:x:2200:2200:Mira:/home/test-user:/bin/sh", ":"), shadow: strings.Split("test-user:$6$a$b:19000:0:99999:7:::", ":")}
 	with := func(change func(*userState)) userState {
 		state := existing
 		change(&state)
 		return state
 	}
-	locked := with(func(s *userState) { s.shadow = entry{"mira", "!$6$a$b"} })
+	locked := with(func(s *userState) { s.shadow = entry{"test-user", "!$6$a$b"} })
 	fresh := userState{tools: shadowTools, groups: groups[1:]}
 	busyBox := with(func(s *userState) { s.tools, s.shell = busyBoxTools, "/bin/ash" })
 	for _, c := range []struct {
@@ -42,28 +42,28 @@ func TestDecideUser(t *testing.T) {
 		want, secrets string
 	}{
 		{"as wanted", existing, pairs{"uid", 2200, "group", "2200", "groups", "editors", "password", "$6$a$b", "expires", -1}, "", ""},
-		{"new", fresh, pairs{"groups", "2100, auditors", "password", "$6$a$b"}, "useradd -G editors,auditors -m mira; set_password mira", "$6$a$b"},
-		{"new, with its group there", userState{tools: shadowTools, groups: groups}, pairs{"system", true, "create_home", false}, "useradd -N -M -r mira", ""},
-		{"new and locked", fresh, pairs{"password", "$6$a$b", "password_lock", true}, "useradd -m mira; set_password mira", "!$6$a$b"},
-		{"exact groups", existing, pairs{"groups", "auditors"}, "usermod -G auditors mira", ""},
-		{"no groups", existing, pairs{"groups", ""}, "usermod -G '' mira", ""},
-		{"appended group", existing, pairs{"groups", "auditors", "append", true}, "usermod -a -G auditors mira", ""},
+		{"new", fresh, pairs{"groups", "2100, auditors", "password", "$6$a$b"}, "useradd -G editors,auditors -m test-user; set_password test-user", "$6$a$b"},
+		{"new, with its group there", userState{tools: shadowTools, groups: groups}, pairs{"system", true, "create_home", false}, "useradd -N -M -r test-user", ""},
+		{"new and locked", fresh, pairs{"password", "$6$a$b", "password_lock", true}, "useradd -m test-user; set_password test-user", "!$6$a$b"},
+		{"exact groups", existing, pairs{"groups", "auditors"}, "usermod -G auditors test-user", ""},
+		{"no groups", existing, pairs{"groups", ""}, "usermod -G '' test-user", ""},
+		{"appended group", existing, pairs{"groups", "auditors", "append", true}, "usermod -a -G auditors test-user", ""},
 		{"moved home", with(func(s *userState) { s.home, s.homeExists = "/srv/m", false }), pairs{"home", "/srv/m", "move_home", true},
-			"usermod -d /srv/m -m mira; make_home mira /etc/skel ''", ""},
+			"usermod -d /srv/m -m test-user; make_home test-user /etc/skel ''", ""},
 		{"password on create only", existing, pairs{"password", "$6$c$d", "update_password", "on_create"}, "", ""},
-		{"lock", existing, pairs{"password_lock", true}, "usermod -L mira", ""},
-		{"unlock", locked, pairs{"password_lock", false}, "usermod -U mira", ""},
+		{"lock", existing, pairs{"password_lock", true}, "usermod -L test-user", ""},
+		{"unlock", locked, pairs{"password_lock", false}, "usermod -U test-user", ""},
 		{"the same password leaves a lock", locked, pairs{"password", "$6$a$b"}, "", ""},
-		{"no password is never unlocked", with(func(s *userState) { s.shadow = entry{"mira", "!"} }), pairs{"password_lock", false}, "", ""},
-		{"aging", existing, pairs{"expires", 86400*3 + 5, "password_expire_max", 90, "password_expire_warn", 7}, "chage -E 3 -M 90 mira", ""},
-		{"key", existing, pairs{"generate_ssh_key", true, "ssh_key_passphrase", "words"}, "make_key mira .ssh/id_rsa '' -t rsa", "words"},
-		{"removed", existing, pairs{"state", "absent", "remove", true}, "userdel -r mira", ""},
+		{"no password is never unlocked", with(func(s *userState) { s.shadow = entry{"test-user", "!"} }), pairs{"password_lock", false}, "", ""},
+		{"aging", existing, pairs{"expires", 86400*3 + 5, "password_expire_max", 90, "password_expire_warn", 7}, "chage -E 3 -M 90 test-user", ""},
+		{"key", existing, pairs{"generate_ssh_key", true, "ssh_key_passphrase", "words"}, "make_key test-user .ssh/id_rsa '' -t rsa", "words"},
+		{"removed", existing, pairs{"state", "absent", "remove", true}, "userdel -r test-user", ""},
 		{"gone", fresh, pairs{"state", "absent"}, "", ""},
-		{"BusyBox, new", userState{tools: busyBoxTools, groups: groups[2:]}, pairs{"group", "2101", "groups", "auditors"}, "adduser -D -G auditors mira; addgroup mira auditors", ""},
+		{"BusyBox, new", userState{tools: busyBoxTools, groups: groups[2:]}, pairs{"group", "2101", "groups", "auditors"}, "adduser -D -G auditors test-user; addgroup test-user auditors", ""},
 		{"BusyBox, changed", busyBox, pairs{"shell", "/bin/ash", "groups", "", "password_lock", true},
-			"set_field /etc/passwd mira 7 /bin/ash; delgroup mira editors; set_password mira", "!$6$a$b"},
+			"set_field /etc/passwd test-user 7 /bin/ash; delgroup test-user editors; set_password test-user", "!$6$a$b"},
 	} {
-		change, err := decideUser(bind(t, userModule, append(pairs{"name", "mira"}, c.args...)...), c.now)
+		change, err := decideUser(bind(t, userModule, append(pairs{"name", "test-user"}, c.args...)...), c.now)
 		if err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
@@ -110,7 +110,7 @@ func withAccounts(t *testing.T) *moduletest.Harness {
 	h.Write("shadow", "")
 	h.Write("group", "staff:x:50:\n")
 	h.StandIn("getent", `[ -f ~/"$1" ] || exit 1; grep "^${2:+$2:}" ~/"$1" || exit 2`)
-	h.StandIn("useradd", `echo "$*" >>~/calls; echo "mira:x:$(id -u):$(id -g)::$HOME:/bin/sh" >>~/passwd`)
+	h.StandIn("useradd", `echo "$*" >>~/calls; echo "test-user:x:$(id -u):$(id -g)::$HOME:/bin/sh" >>~/passwd`)
 	h.StandIn("usermod", `echo "$*" >>~/calls`)
 	h.StandIn("chpasswd", `echo "$*" >>~/calls; cat >~/shadow`)
 	h.StandIn("groupadd", `echo "$1:x:77:" >>~/group`)
@@ -121,22 +121,22 @@ func withAccounts(t *testing.T) *moduletest.Harness {
 func TestUser(t *testing.T) {
 	h := withAccounts(t)
 	h.Check = true
-	h.Expect(h.Run(userModule, "name", "mira", "group", "not-yet"), "changed", true)
+	h.Expect(h.Run(userModule, "name", "test-user", "group", "not-yet"), "changed", true)
 	h.Check = false
-	h.Expect(h.Run(userModule, "name", "mira", "group", "not-yet"), "failed", true, "msg", "Group not-yet does not exist")
+	h.Expect(h.Run(userModule, "name", "test-user", "group", "not-yet"), "failed", true, "msg", "Group not-yet does not exist")
 
-	args := pairs{"name", "mira", "password", "$6$salt$hash"}
+	args := pairs{"name", "test-user", "password", "$6$salt$hash"}
 	h.Expect(h.Run(userModule, args...), "changed", true, "home", h.Home, "password", "NOT_LOGGING_PASSWORD")
-	if calls := h.Read("calls"); calls != "-m mira\n-e\n" || strings.Contains(h.Plan.Command.Script, "$6$") {
+	if calls := h.Read("calls"); calls != "-m test-user\n-e\n" || strings.Contains(h.Plan.Command.Script, "$6$") {
 		t.Errorf("the hash must travel on standard input; the calls were %q", calls)
 	}
 	h.Expect(h.Run(userModule, args...), "changed", false, "shell", "/bin/sh")
 	if h.Trips != 1 {
 		t.Errorf("no change took %d round trips", h.Trips)
 	}
-	for login, want := range map[string]bool{"mira": true, "sam": false} {
+	for login, want := range map[string]bool{"test-user": true, "sam": false} {
 		h.Env = []string{"SUDO_USER=" + login}
-		h.Expect(h.Run(userModule, "name", "mira", "groups", "staff"), "changed", true)
+		h.Expect(h.Run(userModule, "name", "test-user", "groups", "staff"), "changed", true)
 		if h.Plan.NewLogin != want {
 			t.Errorf("logged in as %s, NewLogin is %v", login, h.Plan.NewLogin)
 		}
@@ -145,14 +145,14 @@ func TestUser(t *testing.T) {
 
 func TestUserRefusals(t *testing.T) {
 	h := withAccounts(t)
-	h.Expect(h.Run(userModule, "name", "mira", "password", "x\nroot:y"), "failed", true, "msg", "password must not contain a colon or a line break")
+	h.Expect(h.Run(userModule, "name", "test-user", "password", "x\nroot:y"), "failed", true, "msg", "password must not contain a colon or a line break")
 	h.Expect(h.Run(userModule, "name", "-D"), "failed", true, "msg", `"-D" is not a valid name`)
 	for password, warned := range map[string]bool{"plain words": true, "$6$salt$a+b": true, "$y$j9T$salt$a.b": false, "!": false, "*": false} {
-		if h.Run(userModule, "name", "mira", "state", "absent", "password", password); (h.Task.Warnings != nil) != warned {
+		if h.Run(userModule, "name", "test-user", "state", "absent", "password", password); (h.Task.Warnings != nil) != warned {
 			t.Errorf("%s: the warnings are %q", password, h.Task.Warnings)
 		}
 	}
-	h.Run(userModule, "name", "mira", "local", true)
+	h.Run(userModule, "name", "test-user", "local", true)
 	if _, ok := errors.AsType[*module.NeedsAnsibleError](h.Err); !ok {
 		t.Errorf("local: got %v", h.Err)
 	}
