@@ -34,9 +34,10 @@ function Read-Order {
 function Read-Request {
     if ($watched.Count -eq 0) { return $requests.ReadLine() }
     $line = $requests.ReadLineAsync()
-    while (-not $line.Wait(100)) {
+    for ($round = 1; -not $line.Wait(100); $round++) {
         foreach ($id in @($watched.Keys)) {
-            if ((Get-JobState $watched[$id]) -ne 'running') {
+            # Looking for a watchdog costs far more than looking for an end.
+            if ((Test-Part $watched[$id] end) -or ($round % 10 -eq 0 -and (Get-JobState $watched[$id]) -ne 'running')) {
                 $watched.Remove($id)
                 Send-Reply ended $utf8.GetBytes($id)
             }

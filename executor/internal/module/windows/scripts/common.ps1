@@ -29,7 +29,7 @@ function Read-Base64([string]$path, [long]$limit = [int]::MaxValue) {
 }
 
 function Get-Checksum([string]$path, [string]$algorithm = 'sha1') {
-    $hash = ([type]"Security.Cryptography.$algorithm")::Create()
+    $hash = ("System.Security.Cryptography.$algorithm" -as [type])::Create()
     $file = Open-Shared $path
     try { [BitConverter]::ToString($hash.ComputeHash($file)).Replace('-', '').ToLowerInvariant() } finally { $file.Dispose() }
 }

@@ -57,7 +57,7 @@ function ConvertTo-ParameterType($value, [string]$type) {
         '^int$' { return [int]$value }
         '^float$' { return [double]$value }
         '^list$' {
-            if ($value -is [string]) { return , $value.Split(',').Trim() }
+            if ($value -is [string]) { return , @($value.Split(',').Trim()) }
             if ($value -is [Collections.IDictionary]) { throw 'a dict is not a list' }
             return , @($value)
         }

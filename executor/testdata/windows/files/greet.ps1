@@ -1,0 +1,3 @@
+param($Name)
+"héllo $Name"
+exit 4
