@@ -85,7 +85,7 @@ func TestAFailedWriteSparesItsBatch(t *testing.T) {
 		}
 		changes := s.Watch(TopicEvents, "")
 		defer changes.Close()
-		s.writer.commit(batch, s.postgres())
+		(&writer{db: s.DB}).commit(batch, s.postgres())
 		errorIs(t, batch[1].err, refusal)
 		errorIs(t, batch[2].err, ErrConflict)
 		errorSays(t, batch[3].err, "panicked")

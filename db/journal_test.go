@@ -2,7 +2,9 @@ package db
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -186,5 +188,38 @@ func TestServeOffersOldestFirstAndLeadsAndRepeats(t *testing.T) {
 		sameValue(t, receive(t, started), late.ID)
 		receive(t, led)
 		receive(t, repeated)
+	})
+}
+
+func TestRacingEndsCancelsAndStartsLeaveOneStory(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s *testStore) {
+		ctx := t.Context()
+		for round := range 10 {
+			lease, queued := s.start(s.create(NewRun{})), s.create(NewRun{})
+			jobs := []string{fmt.Sprint("a", round), fmt.Sprint("b", round)}
+			s.launch(lease, jobs[0], true)
+			s.launch(lease, jobs[1], true)
+			var racers sync.WaitGroup
+			for _, race := range []func() error{
+				func() error { return lease.End(ctx, Ending{Status: StatusSucceeded}) },
+				func() error { return lease.EndJob(ctx, jobs[0], JobEnding{Event: NewEvent{Type: "async.failed"}}) },
+				func() error { return lease.EndJob(ctx, jobs[1], JobEnding{Event: NewEvent{Type: "async.failed"}}) },
+				func() error { _, err := s.CancelRun(ctx, lease.RunID, Decision{}); return err },
+				func() error { _, err := s.CancelRun(ctx, queued.ID, Decision{}); return err },
+				func() error { _, _, err := s.work.StartRun(ctx, queued.ID); return err },
+			} {
+				racers.Go(func() {
+					if err := race(); err != nil && !errors.Is(err, ErrConflict) {
+						t.Error(err)
+					}
+				})
+			}
+			racers.Wait()
+			story := strings.Replace(s.story(lease.RunID), " run.succeeded", "", 1)
+			sameValue(t, story, "run.queued run.started async.failed async.failed run.settled")
+			if story := s.story(queued.ID); story != "run.queued run.canceled run.settled" {
+				sameValue(t, fmt.Sprint(story, " ", s.reread(queued.ID).CancelRequested), "run.queued run.started true")
+			}
+		}
 	})
 }

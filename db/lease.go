@@ -16,17 +16,21 @@ type Lease struct {
 
 	db        *DB
 	lastBatch int64
+	hasLock   bool
 }
+
+const selectLeases = `SELECT id, number, fence, last_batch, lock_name <> '' AS has_lock FROM runs WHERE `
 
 type leaseRow struct {
 	ID        string `db:"id"`
 	Number    int64  `db:"number"`
 	Fence     int64  `db:"fence"`
 	LastBatch int64  `db:"last_batch"`
+	HasLock   bool   `db:"has_lock"`
 }
 
 func (r leaseRow) lease(d *DB) *Lease {
-	return &Lease{RunID: r.ID, Number: r.Number, Fence: r.Fence, db: d, lastBatch: r.LastBatch}
+	return &Lease{RunID: r.ID, Number: r.Number, Fence: r.Fence, db: d, lastBatch: r.LastBatch, hasLock: r.HasLock}
 }
 
 // Check returns nil if the lease still holds.
@@ -42,7 +46,12 @@ func (l *Lease) check(q querier, lock string) error {
 }
 
 func (l *Lease) write(ctx context.Context, change func(*txn, *Run) error) error {
-	return l.db.write(ctx, func(tx *txn) error {
+	write := l.db.writeConcurrently
+	if l.hasLock {
+		// Settling passes the lock on, which must not race with another run's being queued.
+		write = l.db.write
+	}
+	return write(ctx, func(tx *txn) error {
 		if err := l.check(tx.querier, tx.forUpdate()); err != nil {
 			return err
 		}

@@ -119,7 +119,7 @@ func (n *Node) Leases(ctx context.Context) ([]*Lease, error) {
 		}
 	}
 	var rows []leaseRow
-	if err := q.all(&rows, `SELECT id, number, fence, last_batch FROM runs WHERE `+leased+` AND node = ?`, n.db.node); err != nil {
+	if err := q.all(&rows, selectLeases+leased+` AND node = ?`, n.db.node); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(rows, func(a, b leaseRow) int { return int(a.Number - b.Number) })
@@ -133,14 +133,14 @@ func (n *Node) Leases(ctx context.Context) ([]*Lease, error) {
 // StartRun takes the lease on an offered run, and stores run.started. It returns ErrConflict if the run
 // was canceled or another node was first. After ErrUnavailable it may be called again.
 func (n *Node) StartRun(ctx context.Context, id string) (lease *Lease, run *Run, err error) {
-	err = n.db.write(ctx, func(tx *txn) error {
+	err = n.db.writeConcurrently(ctx, func(tx *txn) error {
 		started, err := tx.change(`UPDATE runs SET status = 'running', started_at = ?, node = ?, fence = fence + 1, attempts = 1
 			WHERE id = ? AND status = 'queued' AND admitted`, tx.now, n.db.node, id)
 		if err != nil {
 			return err
 		}
 		var row leaseRow
-		err = tx.get(&row, `SELECT id, number, fence, last_batch FROM runs WHERE id = ? AND status = 'running' AND node = ? AND fence = 1`, id, n.db.node)
+		err = tx.get(&row, selectLeases+`id = ? AND status = 'running' AND node = ? AND fence = 1`, id, n.db.node)
 		if errors.Is(err, ErrNotFound) {
 			return fault(ErrConflict, "run %s is not queued", id)
 		} else if err != nil {

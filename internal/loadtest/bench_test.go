@@ -49,6 +49,7 @@ func BenchmarkEvents(b *testing.B) {
 		submitAll(b, nodes, hooks, runs, body)
 	}
 	b.ReportMetric(float64(hooks.total())/b.Elapsed().Seconds(), "events/s")
+	b.ReportMetric(nodes[0].metric("process_cpu_seconds_total")*1e6/float64(hooks.total()), "cpu-µs/event")
 }
 
 // BenchmarkNodes times runs that wait a second on a host, so that each node's workers allow 16 a second.

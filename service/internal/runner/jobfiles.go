@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -21,7 +20,7 @@ const (
 )
 
 // ErrNoLog is JobOutput's refusal of a job whose task has no_log.
-var ErrNoLog = errors.New("the job's output is hidden by no_log")
+var ErrNoLog = executor.ErrNoLog
 
 // JobOutput writes what a job has printed so far, and with follow goes on until the job ends.
 // For a job that has ended, that is the stdout and stderr of its result.
