@@ -77,7 +77,7 @@ func (c *copier) copy(ctx context.Context) (module.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer source.close()
+	defer source.Close()
 	return c.upload(ctx, source)
 }
 

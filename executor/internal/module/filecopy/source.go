@@ -22,11 +22,11 @@ type source struct {
 	content     io.ReadSeeker
 	size        int64
 	perm        int
-	close       func() error
+	io.Closer
 }
 
 func textSource(name, text string) *source {
-	return &source{name: name, label: name, content: strings.NewReader(text), size: int64(len(text)), perm: 0o600, close: func() error { return nil }}
+	return &source{name: name, label: name, content: strings.NewReader(text), size: int64(len(text)), perm: 0o600, Closer: io.NopCloser(nil)}
 }
 
 // openSource opens one of the run's files, and decrypts it if it is a Vault file and the task allows that.
@@ -43,7 +43,7 @@ func openSource(call *module.Call, path string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{name: filepath.Base(path), label: gate.Name(path), content: file, size: info.Size(), perm: permOf(info), close: file.Close}
+	s := &source{name: filepath.Base(path), label: gate.Name(path), content: file, size: info.Size(), perm: permOf(info), Closer: file}
 	const vaultHeader = "$ANSIBLE_VAULT;"
 	start := make([]byte, len(vaultHeader))
 	if n, _ := file.ReadAt(start, 0); string(start[:n]) == vaultHeader && call.Args.Bool("decrypt") {
@@ -90,6 +90,6 @@ func readSource(call *module.Call, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
+	defer s.Close()
 	return s.head(s.size)
 }

@@ -182,7 +182,7 @@ func (t *treeSync) placeFile(ctx context.Context, e entry, current *remotefile.F
 		if s, err = openSource(t.call, e.from); err != nil {
 			return err
 		}
-		defer s.close()
+		defer s.Close()
 		if current.Checksum != "" {
 			if checksum, err = s.checksum(); err != nil {
 				return err

@@ -165,7 +165,7 @@ func (u *unpacker) obtain(ctx context.Context, src *remotefile.File) error {
 		if err != nil {
 			return err
 		}
-		defer s.close()
+		defer s.Close()
 		command.Stdin, command.StdinSize = s.content, s.size
 		command.Script += fmt.Sprintf("cat >%s && [ $(wc -c <%[1]s) = %d ] || { rm -rf %s; exit 1; }\n", archive, s.size, remotefile.Word(u.scratch))
 	}

@@ -80,7 +80,7 @@ func (w *localWalk) visit(from, name string, above []fs.FileInfo) error {
 		// A Vault file shrinks, and only a size that agrees gets a large file compared.
 		var s *source
 		if s, err = openSource(w.call, from); err == nil {
-			e.size, err = s.size, s.close()
+			e.size, err = s.size, s.Close()
 		}
 	}
 	w.entries = append(w.entries, e)

@@ -90,6 +90,8 @@ func TestINI(t *testing.T) {
 		{option("value", "1", "ignore_spaces", true), "[s]\nk=1\n", "[s]\nk=1\n"},
 		{option("value", "1", "exclusive", false, "no_extra_spaces", true), "[s]\nk=0\n", "[s]\nk=0\nk=1\n"},
 		{option("values", "1,2"), "[s]\nk = 2\nk = 3\nk = 4\n", "[s]\nk = 2\nk = 1\n"},
+		{option("value", "1"), "[s]\n; k\n;k = 0\n", "[s]\n; k\nk = 1\n"},
+		{option("value", "1", "exclusive", false, "section_has_values", value.NewList(value.NewDict("option", "k", "value", "0"))), "[r]\n", "[r]\n[s]\nk = 1\nk = 0\n"},
 		{option("allow_no_value", true), "[s]\nk = 1\n", "[s]\nk\n"},
 		{option("section", "", "value", "1"), "[s]\n", "k = 1\n[s]\n"},
 		{option("state", "absent"), "[s]\n#k = 0\nk = 1\n", "[s]\n#k = 0\n"},

@@ -177,8 +177,10 @@ func (e iniEdit) newSection() (lines []string, message string) {
 	lines = []string{"[" + e.section + "]\n"}
 	for option, values := range e.required {
 		for _, v := range values {
-			if option != e.option || !slices.Contains(e.values, v) {
+			if option != e.option {
 				lines = append(lines, e.assignment(option, v))
+			} else if !slices.Contains(e.values, v) {
+				e.values = append(e.values, v)
 			}
 		}
 	}

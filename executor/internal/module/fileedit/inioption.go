@@ -53,7 +53,8 @@ func (e iniEdit) setOption(lines []string) (edited []string, message string) {
 	var others []int
 	for i, line := range lines {
 		s, ok := parseSetting(line, e.option)
-		if !ok || s.commented && !e.args.Bool("modify_inactive_option") {
+		// A comment that only names the option is prose, unless the option takes no value.
+		if !ok || s.commented && (!e.args.Bool("modify_inactive_option") || s.bare && !bare) {
 			continue
 		}
 		at := slices.IndexFunc(missing, func(v string) bool { return bare || v == s.value })
@@ -62,7 +63,8 @@ func (e iniEdit) setOption(lines []string) (edited []string, message string) {
 			continue
 		}
 		sameButForSpaces := e.args.Bool("ignore_spaces") && !s.commented && s.value == missing[at]
-		if wanted := render(missing[at]); line != wanted && !sameButForSpaces && !(s.bare && !s.commented && e.args.Bool("allow_no_value")) {
+		rightlyBare := s.bare && !s.commented && e.args.Bool("allow_no_value")
+		if wanted := render(missing[at]); line != wanted && !sameButForSpaces && !rightlyBare {
 			lines[i], message = wanted, "option changed"
 		}
 		missing = slices.Delete(missing, at, at+1)
