@@ -267,6 +267,7 @@ func (u *unpacker) extract(ctx context.Context, spared []string, result module.R
 }
 
 // setAttrs gives the members, and the folders between them and dest, their wanted attributes.
+// A top folder that --strip-components takes away stands for dest itself.
 func (u *unpacker) setAttrs(ctx context.Context, members []string, result module.Result) (module.Result, error) {
 	wanted := u.dest.Wanted
 	if wanted.UID == remotefile.Keep && wanted.GID == remotefile.Keep && !wanted.Mode.Given() {
@@ -275,7 +276,7 @@ func (u *unpacker) setAttrs(ctx context.Context, members []string, result module
 	var names []string
 	seen := map[string]bool{}
 	for _, member := range members {
-		for name := path.Clean(member); member != "" && filepath.IsLocal(name) && !seen[name]; {
+		for name := path.Clean(member); filepath.IsLocal(name) && !seen[name]; {
 			seen[name], names = true, append(names, name)
 			if parent := path.Dir(name); parent != "." {
 				name = parent

@@ -82,7 +82,8 @@ func TestUnarchiveURL(t *testing.T) {
 	defer server.Close()
 	h := moduletest.New(t)
 	h.Env = []string{"no_proxy=*"}
-	converge(t, h, unarchive, "src", server.URL+"/tool?a[]=1", "dest", "~", "remote_src", true, "extra_opts", "--strip-components=1")
-	expectFile(t, h, "run", "code", 0o755)
+	result := converge(t, h, unarchive, "src", server.URL+"/tool?a[]=1", "dest", "~", "remote_src", true, "extra_opts", "--strip-components=1", "mode", "0710")
+	h.Expect(result, "mode", "0710")
+	expectFile(t, h, "run", "code", 0o710)
 	h.Expect(h.Run(unarchive, "src", server.URL+"/none", "dest", "~", "remote_src", true), "failed", true)
 }
