@@ -20,6 +20,7 @@ import (
 	"github.com/playhook/playhook/internal/rest"
 	"github.com/playhook/playhook/service/internal/access"
 	"github.com/playhook/playhook/service/internal/launch"
+	"github.com/playhook/playhook/service/internal/page"
 	"github.com/playhook/playhook/service/internal/runner"
 	"github.com/playhook/playhook/service/internal/trigger"
 	"github.com/playhook/playhook/webhooks"
@@ -90,7 +91,10 @@ func New(options Options) (*Server, error) {
 	s.router.GET("/docs", docs)
 	s.router.GET("/docs/*", docs)
 	s.router.GET("/openapi.yaml", func(c *echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", rest.Document) })
-	s.router.GET("/", func(c *echo.Context) error { return c.Redirect(http.StatusFound, "docs") })
+	runPage := echo.WrapHandler(page.Handler())
+	s.router.GET("/ui", runPage)
+	s.router.GET("/ui/*", runPage)
+	s.router.GET("/", func(c *echo.Context) error { return c.Redirect(http.StatusFound, "ui/") })
 	s.router.POST("/hooks/:name", s.receiveHook)
 	return s, nil
 }
