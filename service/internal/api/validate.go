@@ -125,9 +125,9 @@ var errTooLarge = errors.New("too large")
 
 func readAtMost(r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength <= limit {
-		body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
-		if int64(len(body)) <= limit {
-			return body, err
+		body := bytes.NewBuffer(make([]byte, 0, r.ContentLength+bytes.MinRead+1))
+		if n, err := body.ReadFrom(io.LimitReader(r.Body, limit+1)); n <= limit {
+			return body.Bytes(), err
 		}
 	}
 	// Many clients read no answer until they have sent all, and would see only a broken connection.
@@ -148,11 +148,13 @@ func (op operation) checkBody(body []byte) error {
 	case countValues(body) > mostValues:
 		return fault.Newf(fault.TooLarge, "the body has more than %d values", mostValues)
 	}
-	parsed, err := schema.Parse(body)
+	// Unlike schema.Parse this makes no copy of the body. No rule in openapi.yaml needs exact numbers.
+	var parsed any
+	err := json.Unmarshal(body, &parsed)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fault.Newf(fault.Unreadable, "the body is not valid JSON at byte %d: %v", syntax.Offset, err)
 	} else if err != nil {
-		return fault.Newf(fault.Unreadable, "the body is not valid JSON: %v", err)
+		return fault.Invalidf("the body has a number that is too large")
 	}
 	if op.body != nil {
 		return op.body.Check("the body", parsed)

@@ -1,15 +1,17 @@
 package launch
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"path"
+	"slices"
 
 	"github.com/playhook/playhook/db"
 	"github.com/playhook/playhook/executor"
@@ -23,13 +25,12 @@ const (
 	compressAbove = 64 << 10
 )
 
-// snapshot is all of a run's inputs but its credentials. It is stored as JSON, gzipped if it is large.
+// snapshot is all of a run's inputs but its credentials.
 type snapshot struct {
-	Version int `json:"version"`
 	// Request has a stored inventory's text in place of its name, and no Files.
 	Request rest.RunRequest `json:"request"`
 	// Files are the project's, with the request's laid over them.
-	Files    map[string]file    `json:"files,omitempty"`
+	Files    map[string]file    `json:"-"`
 	Commit   string             `json:"commit,omitempty"`
 	Warnings []executor.Problem `json:"warnings,omitempty"`
 
@@ -43,15 +44,15 @@ type snapshot struct {
 }
 
 type file struct {
-	Content    []byte `json:"content,omitempty"`
-	Executable bool   `json:"executable,omitempty"`
+	Content    []byte
+	Executable bool
 	// Link is the target of a symbolic link, which only a project can have.
-	Link string `json:"link,omitempty"`
+	Link string
 }
 
 // freeze copies in what the request names, as it is now.
 func (l *Launcher) freeze(ctx context.Context, request rest.RunRequest, controller bool) (snapshot, error) {
-	frozen := snapshot{Version: snapshotVersion, Controller: controller, Files: map[string]file{}}
+	frozen := snapshot{Controller: controller, Files: map[string]file{}}
 	if err := checkRequest(&request); err != nil {
 		return frozen, err
 	}
@@ -78,34 +79,77 @@ func (l *Launcher) freeze(ctx context.Context, request rest.RunRequest, controll
 	return frozen, checkTree(frozen.Files)
 }
 
+// manifest is the first line of a stored snapshot. The files' contents follow it, in the order of Entries.
+type manifest struct {
+	Version int `json:"version"`
+	snapshot
+	Entries []entry `json:"files,omitempty"`
+}
+
+type entry struct {
+	// Path is bytes because a name in git need not be UTF-8.
+	Path       []byte `json:"path"`
+	Size       int    `json:"size,omitempty"`
+	Executable bool   `json:"executable,omitempty"`
+	Link       []byte `json:"link,omitempty"`
+}
+
+// encode gzips a large snapshot.
 func (s *snapshot) encode() ([]byte, error) {
-	plain, err := json.Marshal(s)
-	if err != nil || len(plain) <= compressAbove {
-		return plain, err
+	m, parts, size := manifest{Version: snapshotVersion, snapshot: *s}, [][]byte{nil, []byte("\n")}, 0
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		f := s.Files[name]
+		m.Entries = append(m.Entries, entry{Path: []byte(name), Size: len(f.Content), Executable: f.Executable, Link: []byte(f.Link)})
+		parts, size = append(parts, f.Content), size+len(f.Content)
+	}
+	var err error
+	if parts[0], err = json.Marshal(m); err != nil || size+len(parts[0]) <= compressAbove {
+		return bytes.Join(parts, nil), err
 	}
 	var packed bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
-	_, err = w.Write(plain)
-	err = errors.Join(err, w.Close())
+	for _, part := range parts {
+		_, _ = w.Write(part) // Close reports any error
+	}
+	err = w.Close()
 	return packed.Bytes(), err
 }
 
-func (l *Launcher) thaw(ctx context.Context, runID string) (frozen snapshot, err error) {
+// thaw reads a run's snapshot, and its Files if they are wanted.
+func (l *Launcher) thaw(ctx context.Context, runID string, withFiles bool) (snapshot, error) {
 	stored, err := l.store.Snapshot(ctx, runID)
 	if err != nil {
-		return frozen, err
+		return snapshot{}, err
 	}
-	var r io.Reader = bytes.NewReader(stored)
+	var plain io.Reader = bytes.NewReader(stored)
 	if !bytes.HasPrefix(stored, []byte("{")) {
-		if r, err = gzip.NewReader(r); err != nil {
-			return frozen, err
+		if plain, err = gzip.NewReader(plain); err != nil {
+			return snapshot{}, err
 		}
 	}
-	if err := json.NewDecoder(r).Decode(&frozen); err != nil {
-		return frozen, err
+	r := bufio.NewReader(plain)
+	line, err := r.ReadBytes('\n')
+	var m manifest
+	if err := cmp.Or(err, json.Unmarshal(line, &m)); err != nil {
+		return snapshot{}, fmt.Errorf("the snapshot of run %s: %w", runID, err)
 	}
-	if frozen.Version > snapshotVersion {
-		return frozen, fmt.Errorf("run %s was stored by a newer release", runID)
+	if m.Version > snapshotVersion {
+		return snapshot{}, fmt.Errorf("run %s was stored by a newer release", runID)
 	}
-	return frozen, nil
+	if withFiles {
+		m.Files, err = readFiles(r, m.Entries)
+	}
+	return m.snapshot, err
+}
+
+func readFiles(r io.Reader, entries []entry) (map[string]file, error) {
+	files := make(map[string]file, len(entries))
+	for _, e := range entries {
+		f := file{Content: make([]byte, e.Size), Executable: e.Executable, Link: string(e.Link)}
+		if _, err := io.ReadFull(r, f.Content); err != nil {
+			return nil, err
+		}
+		files[string(e.Path)] = f
+	}
+	return files, nil
 }

@@ -16,7 +16,7 @@ const (
 
 // Prepare lays out a stored run's files, and returns its Spec and a function that removes them.
 func (l *Launcher) Prepare(ctx context.Context, run *db.Run) (executor.Spec, func(), error) {
-	frozen, err := l.thaw(ctx, run.ID)
+	frozen, err := l.thaw(ctx, run.ID, true)
 	if err != nil {
 		return executor.Spec{}, nil, err
 	}
@@ -25,7 +25,7 @@ func (l *Launcher) Prepare(ctx context.Context, run *db.Run) (executor.Spec, fun
 
 // Access returns what the watchers of a run's jobs may use.
 func (l *Launcher) Access(ctx context.Context, run *db.Run) (executor.Access, error) {
-	frozen, err := l.thaw(ctx, run.ID)
+	frozen, err := l.thaw(ctx, run.ID, false)
 	if err != nil {
 		return executor.Access{}, err
 	}

@@ -109,7 +109,7 @@ func (l *Launcher) retryOrder(ctx context.Context, who access.Identity, first *d
 	if err != nil {
 		return o, err
 	}
-	if o.snapshot, err = l.thaw(ctx, first.ID); err != nil {
+	if o.snapshot, err = l.thaw(ctx, first.ID, true); err != nil {
 		return o, err
 	}
 	o.OnlyHosts, o.shownParameters = hosts, details.Parameters
