@@ -125,6 +125,10 @@ func (l *Launcher) once(ctx context.Context, who access.Identity, key string, as
 			return run, false, err
 		}
 	}
+	// A disk that is all but full may still take the run, and then not the records of its steps.
+	if err := l.store.Ready(ctx); err != nil {
+		return nil, false, err
+	}
 	o, err := build()
 	if err != nil {
 		return nil, false, err
