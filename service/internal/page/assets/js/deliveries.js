@@ -50,5 +50,6 @@ export function deliveriesTab(runID, who, signal) {
     },
   });
   status.addEventListener('change', () => table.restart());
-  return h('div', {}, h('div', { class: 'toolbar' }, status), table.element);
+  return h('div', {}, h('div', { class: 'toolbar' }, status,
+    h('span', { class: 'muted' }, 'A receiver gets events in order, so later ones wait behind one that is pending.')), table.element);
 }

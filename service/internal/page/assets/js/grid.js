@@ -11,7 +11,9 @@ import { stateName } from './states.js';
 /** The side of a cell, in pixels. */
 const side = 30;
 /** How many rows and columns are drawn beyond each edge. */
-const margin = 4;
+const margin = 2;
+/** A play's name comes before it. */
+const firstTaskRow = 1;
 
 /** @param {number} value @param {number} count */
 const within = (value, count) => Math.max(0, Math.min(value, count - 1));
@@ -39,7 +41,7 @@ export class Grid {
   #hosts = [];
   #span = { start: 0, end: 0 };
   /** @type {Position} */
-  #cursor = { row: 1, column: 0 };
+  #cursor = { row: firstTaskRow, column: 0 };
   /** @type {Cell | undefined} */
   #selected;
   /** What brings each drawn row up to date. @type {WeakMap<HTMLElement, (columns: number[]) => void>} */
@@ -73,7 +75,7 @@ export class Grid {
     const following = element.scrollTop > 0 && element.scrollHeight - element.scrollTop - element.clientHeight < 2;
     const column = hosts.indexOf(this.#hosts[this.#cursor.column]);
     const row = rows.indexOf(this.#rows[this.#cursor.row]);
-    this.#cursor = { row: row < 0 || rows.length < 2 ? 1 : Math.max(row, 1), column: Math.max(column, 0) };
+    this.#cursor = { row: row < 0 ? firstTaskRow : row, column: Math.max(column, 0) };
     [this.#rows, this.#hosts, this.#span] = [rows, hosts, span];
     element.setAttribute('aria-rowcount', String(rows.length + 1));
     element.setAttribute('aria-colcount', String(hosts.length + 1));
@@ -172,7 +174,7 @@ export class Grid {
     const moves = {
       ArrowUp: { row: row - 1 }, ArrowDown: { row: row + 1 }, ArrowLeft: { column: column - 1 }, ArrowRight: { column: column + 1 },
       PageUp: { row: row - page }, PageDown: { row: row + page },
-      Home: { column: 0, row: event.ctrlKey ? 1 : row }, End: { column: Infinity, row: event.ctrlKey ? Infinity : row },
+      Home: { column: 0, row: event.ctrlKey ? firstTaskRow : row }, End: { column: Infinity, row: event.ctrlKey ? Infinity : row },
     };
     if (event.altKey || event.metaKey) return;
     if (event.key === 'Enter' || event.key === ' ') this.#choose(this.#cursor);

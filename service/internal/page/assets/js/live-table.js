@@ -12,6 +12,16 @@ const refreshTime = 3000;
 export const statusFilter = (statuses) => h('select', { name: 'status', 'aria-label': 'Status' },
   h('option', { value: '' }, 'Any status'), statuses.map((status) => h('option', { value: status }, stateName(status))));
 
+/** A row that has changed is made anew, so the focus moves to the same control in the new one. @param {() => HTMLElement[]} showRows */
+function keepingFocus(showRows) {
+  const focused = document.activeElement;
+  const id = focused?.closest('tr')?.dataset.id;
+  const row = showRows().find((element) => element.dataset.id === id);
+  if (!row || focused?.isConnected) return;
+  const controls = /** @type {HTMLElement[]} */ ([...row.querySelectorAll('a, button')]);
+  (controls.find((control) => control.textContent === focused?.textContent) ?? controls[0])?.focus();
+}
+
 /**
  * @template Item
  * @typedef {object} Listing
@@ -23,7 +33,7 @@ export const statusFilter = (statuses) => h('select', { name: 'status', 'aria-la
  * @property {AbortSignal} [signal] Ends the updates.
  */
 
-/** @template Item */
+/** @template {{id: string}} Item */
 export class LiveTable {
   /** The cursors that led to the page that is shown. @type {string[]} */
   #trail = [];
@@ -42,7 +52,7 @@ export class LiveTable {
     const columns = Object.entries(listing.columns);
     const body = h('tbody');
     this.show = keyed(body, JSON.stringify, (/** @type {Item} */ item) =>
-      h('tr', {}, columns.map(([heading, cell]) => h('td', { 'data-heading': heading }, cell(item)))));
+      h('tr', { 'data-id': item.id }, columns.map(([heading, cell]) => h('td', { 'data-heading': heading }, cell(item)))));
     this.element = h('div', { class: 'card' },
       h('table', { 'aria-label': listing.name }, h('thead', {}, h('tr', {}, columns.map(([heading]) => h('th', { scope: 'col' }, heading)))), body),
       this.#fault, this.#note, this.#pager);
@@ -73,7 +83,7 @@ export class LiveTable {
 
     const page = await persist(() => call(`${path}?${query}`), signal).catch((error) => ({ items: [], fault: messageOf(error) }));
     if (turn !== this.#latest) return;
-    this.show(page.items);
+    keepingFocus(() => this.show(page.items));
     this.#fault.textContent = page.fault ?? '';
     this.#note.textContent = page.items.length > 0 || page.fault ? '' : empty;
     this.#next = page.next ?? '';
