@@ -91,10 +91,8 @@ func (d *DB) Ready(ctx context.Context) error {
 	if err := d.read(ctx).get(&settings, `SELECT count(*) FROM settings`); err != nil {
 		return err
 	}
-	if !d.postgres() {
-		if err := checkFreeSpace(d.options.Dir); err != nil {
-			return err
-		}
+	if err := d.checkDiskRoom(); err != nil {
+		return err
 	}
 	if !d.writer.failing.Load() {
 		return nil

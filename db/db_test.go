@@ -129,3 +129,16 @@ func TestBothDatabasesHaveTheSameColumns(t *testing.T) {
 		sameValue(t, got, want)
 	}
 }
+
+func TestANewRunIsRefusedWhileTheDiskCannotTakeIt(t *testing.T) {
+	options := testOptions(t, "")
+	s := openTestStore(t, options)
+	known := NewRun{IdempotencyKey: "known"}
+	first := s.create(known)
+	// The open store could still be written to, as it can within its own room on a full disk.
+	noError(t, os.Rename(options.Dir, options.Dir+".away"))
+	defer func() { noError(t, os.Rename(options.Dir+".away", options.Dir)) }()
+	_, _, err := s.CreateRun(t.Context(), NewRun{})
+	errorIs(t, err, ErrUnavailable)
+	sameValue(t, s.create(known).ID, first.ID)
+}

@@ -35,9 +35,12 @@ func lockFolder(dir string) (unlock func() error, err error) {
 	return func() error { return errors.Join(unix.Flock(int(folder.Fd()), unix.LOCK_UN), folder.Close()) }, nil
 }
 
-func checkFreeSpace(dir string) error {
+func (d *DB) checkDiskRoom() error {
+	if d.postgres() {
+		return nil
+	}
 	var disk unix.Statfs_t
-	if err := unix.Statfs(dir, &disk); err != nil {
+	if err := unix.Statfs(d.options.Dir, &disk); err != nil {
 		return unavailable(err)
 	}
 	// Some network file systems report no size at all.

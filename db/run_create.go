@@ -2,6 +2,7 @@ package db
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,7 +75,8 @@ func (d *DB) CreateRun(ctx context.Context, fresh NewRun, effects ...Effect) (ru
 		if run, err = d.runByKey(tx.querier, fresh.IdempotencyKey, fresh.RequestHash); !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		if err := tx.checkQueueRoom(); err != nil {
+		// The little room that the store may have left is for the runs that it has accepted.
+		if err := cmp.Or(d.checkDiskRoom(), tx.checkQueueRoom()); err != nil {
 			return err
 		}
 		id := newID("run")
