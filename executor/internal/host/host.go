@@ -24,6 +24,8 @@ const MaxOutput = 16 << 20
 // used, and again after a lost connection. It is safe for concurrent use; calls may queue.
 type Host interface {
 	Dialect() Dialect
+	// Connect gets the shell ready, unless it is. It changes nothing on the host.
+	Connect(ctx context.Context) error
 	// Run runs a command to its end, in one round trip. A failing command is no error.
 	// When ctx ends, Run kills the command and its children, and returns the context's cause.
 	Run(ctx context.Context, cmd Command) (Output, error)

@@ -61,6 +61,8 @@ type Plan struct {
 	Command *host.Command
 	// ReadOnly means that Command changes nothing, and so runs in check mode too.
 	ReadOnly bool
+	// Unrepeatable means that this change, unlike the module's others, would be made once more by a second run.
+	Unrepeatable bool
 	// NewLogin means that Command changes what a login gets, such as the user's groups.
 	NewLogin bool
 	// Module, unless nil, is the module whose Finish applies, for one that hands its work to another.

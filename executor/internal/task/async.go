@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,7 @@ const (
 	// A launch is harmless to repeat, so one whose answer was lost is tried again.
 	launchTries = 5
 	launchPause = time.Second
-	// cancelPatience bounds how long a canceled run spends on telling a host; the job's watcher tells it too.
+	// cancelPatience bounds how long a canceled run waits for a launch, and spends on telling a host; the job's watcher tells it too.
 	cancelPatience = 5 * time.Second
 	// reportPatience bounds how long async_status waits for a watcher that is still reconnecting.
 	reportPatience = 30 * time.Second
@@ -55,8 +56,11 @@ func (a *attempt) runJob(ctx, limited context.Context, use *use) (module.Result,
 		work.Command, work.Memo = *plan.Command, job.Memo(plan.Module, plan.Result)
 	}
 	announced, handle, err := a.announce(limited, use)
-	if err != nil {
-		return nil, err
+	if err = cmp.Or(err, context.Cause(limited)); err != nil {
+		if announced != nil && a.begun == nil {
+			a.Log.Append(journal.Entry{JobDropped: announced.ID})
+		}
+		return nil, timedOutOr(limited, err)
 	}
 	work.Ref = handle.Ref
 	launched, err := a.launch(limited, use, work, announced.ID)
@@ -85,6 +89,10 @@ func (a *attempt) announce(ctx context.Context, use *use) (*journal.Job, job.Han
 		handle, err := job.ReadHandle(a.begun.Job.Handle)
 		return a.begun.Job, handle, errors.Join(err, a.begin(ctx, *a.begun))
 	}
+	// An announced job stays open until its host says what became of it, so a host that never answers gets none.
+	if err := use.host.Connect(ctx); err != nil {
+		return nil, job.Handle{}, err
+	}
 	id, jid := job.NewIDs(use.host.Dialect())
 	ref, err := services{a}.JobRef(ctx, jid)
 	if err != nil {
@@ -103,16 +111,18 @@ func (a *attempt) announce(ctx context.Context, use *use) (*journal.Job, job.Han
 }
 
 func (a *attempt) launch(ctx context.Context, use *use, work host.Job, id string) (launch, error) {
+	confirming, done := a.outlastingCancel(ctx)
+	defer done()
 	mayBeRunning := a.begun != nil
 	for try := 1; ; try++ {
-		launched, err := use.host.Launch(ctx, work)
+		launched, err := use.host.Launch(confirming, work)
 		if err == nil {
 			return launch(launched), nil
 		}
 		cut, unreachable := errors.AsType[*host.UnreachableError](err)
-		mayBeRunning = mayBeRunning || ctx.Err() != nil || unreachable && cut.MayHaveRun
+		mayBeRunning = mayBeRunning || confirming.Err() != nil || unreachable && cut.MayHaveRun
 		if !mayBeRunning {
-			a.pending = append(a.pending, journal.Entry{JobDropped: id})
+			a.Log.Append(journal.Entry{JobDropped: id})
 		}
 		// Input that has been read cannot be sent again.
 		if !mayBeRunning || !unreachable || try == launchTries || !rewound(work.Command) {
@@ -123,6 +133,24 @@ func (a *attempt) launch(ctx context.Context, use *use, work host.Job, id string
 		case <-ctx.Done():
 			return launch{}, context.Cause(ctx)
 		}
+	}
+}
+
+// outlastingCancel gives a launch that is under way time to be confirmed, so that a job which ran has its async.started.
+func (a *attempt) outlastingCancel(ctx context.Context) (_ context.Context, done func()) {
+	lasting, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), a.Suspended) {
+			select {
+			case <-time.After(cancelPatience):
+			case <-lasting.Done():
+			}
+		}
+		end(context.Cause(ctx))
+	})
+	return lasting, func() {
+		forget()
+		end(nil)
 	}
 }
 

@@ -67,7 +67,7 @@ func (a *attempt) run(ctx context.Context) (result module.Result, final bool, er
 		result.Delete("diff")
 	}
 	if a.begun != nil && a.begun.Changed && !value.Truthy(result.At("failed")) {
-		// The change was made before the crash, so its handlers are still owed.
+		// The change may have been made before the crash, so its handlers are still owed.
 		result.Set("changed", true)
 	}
 	return result, false, nil
@@ -117,7 +117,11 @@ func (a *attempt) runNow(ctx context.Context, use *use) (module.Result, error) {
 		return module.WithoutNotes(plan.Result), err
 	}
 	if !plan.ReadOnly {
-		if err := a.begin(ctx, beginning{Converges: plan.Module.Converges, Changed: plan.Result.At("changed") == true}); err != nil {
+		// Connecting comes first, so that a crash during a slow login leaves no command in doubt.
+		if err := use.host.Connect(ctx); err != nil {
+			return asResult(ctx, err)
+		}
+		if err := a.begin(ctx, beginning{Converges: plan.Module.Converges && !plan.Unrepeatable, Changed: true}); err != nil {
 			return nil, err
 		}
 	}
@@ -206,9 +210,13 @@ func (a *attempt) begin(ctx context.Context, b beginning) error {
 		return nil
 	}
 	var entries []journal.Entry
-	if a.begun == nil {
+	switch {
+	case a.begun == nil:
 		b.Changed = b.Changed && b.Converges
 		entries = []journal.Entry{{Record: journal.NewRecord(a.beginningKey(), b), Job: b.Job}}
+	case b.Job != nil:
+		// It may have been dropped just before the crash.
+		entries = []journal.Entry{{Job: b.Job}}
 	}
 	err := a.Log.Commit(ctx, entries...)
 	if a.committed = err == nil; err != nil && ctx.Err() == nil {
@@ -225,7 +233,7 @@ func (a *attempt) changing(ctx context.Context) error {
 	a.mu.Lock()
 	converges := a.converges
 	a.mu.Unlock()
-	return a.begin(ctx, beginning{Converges: converges})
+	return a.begin(ctx, beginning{Converges: converges, Changed: true})
 }
 
 func (a *attempt) afterwards(release func()) {

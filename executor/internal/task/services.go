@@ -34,6 +34,10 @@ func (s services) Hide()                              { s.a.hidden = true }
 func (s services) Cause(effect action.Effect)         { s.a.cause(effect) }
 func (s services) Changing(ctx context.Context) error { return s.a.changing(ctx) }
 
+func (s services) Begin(ctx context.Context) error {
+	return s.a.begin(ctx, beginning{Converges: true})
+}
+
 func (s services) Var(ctx context.Context, name string) (value.Value, bool, error) {
 	if !strings.HasSuffix(name, "_interpreter") {
 		return s.a.eval.Var(ctx, name)

@@ -151,22 +151,39 @@ func checked(doing string, out host.Output, err error) ([]byte, error) {
 	return out.Stdout, err
 }
 
-func (h *Host) run(ctx context.Context, req request) (host.Output, error) {
+// Connect implements host.Host.
+func (h *Host) Connect(ctx context.Context) error {
+	return h.withShell(ctx, func(*shell) error { return nil })
+}
+
+// withShell gives use the kept shell to itself.
+func (h *Host) withShell(ctx context.Context, use func(*shell) error) error {
 	select {
 	case h.turn <- struct{}{}:
 		defer func() { <-h.turn }()
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
-		return host.Output{}, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	s, err := h.keptShell(ctx)
 	if err != nil {
-		return host.Output{}, err
+		return err
 	}
+	return use(s)
+}
 
+func (h *Host) run(ctx context.Context, req request) (out host.Output, err error) {
+	err = h.withShell(ctx, func(s *shell) (err error) {
+		out, err = h.runIn(ctx, s, req)
+		return err
+	})
+	return out, err
+}
+
+func (h *Host) runIn(ctx context.Context, s *shell, req request) (out host.Output, err error) {
 	var stdout, stderr transport.Capture
-	out := host.Output{Start: time.Now()}
+	out.Start = time.Now()
 	out.ExitCode, err = s.run(ctx, req, cmp.Or[io.Writer](req.stdout, &stdout), &stderr)
 	out.End = time.Now()
 	if err == nil {

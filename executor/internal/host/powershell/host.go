@@ -101,6 +101,11 @@ func (h *Host) keptShell(ctx context.Context) (*shell, error) {
 	return s, nil
 }
 
+// Connect implements host.Host.
+func (h *Host) Connect(ctx context.Context) error {
+	return h.withShell(ctx, func(*shell) error { return nil })
+}
+
 // withShell gives use the kept shell to itself.
 func (h *Host) withShell(ctx context.Context, use func(*shell) error) error {
 	select {

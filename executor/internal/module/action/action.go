@@ -38,6 +38,8 @@ type Task interface {
 	// JobResult makes async_status's answer, once the job's end has been reported if it is one of this run's.
 	// With seen, it notes that the playbook has read that end.
 	JobResult(ctx context.Context, jid string, status host.JobStatus, dialect host.Dialect, seen bool) module.Result
+	// Begin is Changing for work that may be repeated and never counts as a change.
+	Begin(ctx context.Context) error
 	// Repeated reports whether this step had begun its change before a crash.
 	Repeated() bool
 }

@@ -38,7 +38,7 @@ func cleanUp(ctx context.Context, call *module.Call, ref host.JobRef, status hos
 	if status.State == host.JobUnknown && !task.Repeated() {
 		return module.Done(result)
 	}
-	if err := task.Changing(ctx); err != nil {
+	if err := task.Begin(ctx); err != nil {
 		return module.Plan{}, err
 	}
 	erased, err := call.Host.RemoveJob(ctx, ref)

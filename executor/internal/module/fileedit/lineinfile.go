@@ -61,7 +61,13 @@ func planLine(ctx context.Context, call *module.Call) (module.Plan, error) {
 		if !d.file.Exists() && edited == "" {
 			return unchanged("", "backup", "")
 		}
-		return d.save(edited, message, result)
+		plan, err := d.save(edited, message, result)
+		if edited != d.text {
+			// A back reference may extend its line each time, and a regexp may go on to its next match.
+			again, _, _ := putLine(edited, args)
+			plan.Unrepeatable = again != edited
+		}
+		return plan, err
 	}
 	edited, removed, err := removeLines(d.text, args)
 	if err != nil {
