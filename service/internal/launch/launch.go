@@ -46,9 +46,16 @@ type Launcher struct {
 	projects *projects
 }
 
-// New makes a Launcher, and removes the files that a crash left behind.
+// New makes a Launcher, and removes the files that were left behind, but for those of runs that may resume.
 func New(options Options) (*Launcher, error) {
-	work, err := openWorkspace(options.WorkDir)
+	work, err := openWorkspace(options.WorkDir, func(runID string, idle time.Duration) bool {
+		run, err := options.Store.Run(context.Background(), runID)
+		if err != nil {
+			// It may belong to another service of this user.
+			return idle < strangerPatience
+		}
+		return !run.Status.Ended()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +211,7 @@ func (l *Launcher) inspect(ctx context.Context, frozen *snapshot) (executor.Repo
 	if err != nil {
 		return executor.Report{}, err
 	}
-	defer release()
+	defer release(false)
 	report := l.engine.Validate(ctx, spec)
 	report.Warnings = slices.Concat(frozen.Warnings, report.Warnings)
 	return report, ctx.Err()

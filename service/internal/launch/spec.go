@@ -15,7 +15,8 @@ const (
 )
 
 // Prepare lays out a stored run's files, and returns its Spec and a function that removes them.
-func (l *Launcher) Prepare(ctx context.Context, run *db.Run) (executor.Spec, func(), error) {
+// For a resumable run, that leaves the files which the run itself has made.
+func (l *Launcher) Prepare(ctx context.Context, run *db.Run) (executor.Spec, func(resumable bool), error) {
 	frozen, err := l.thaw(ctx, run.ID, true)
 	if err != nil {
 		return executor.Spec{}, nil, err
@@ -39,7 +40,7 @@ func (l *Launcher) grant(ctx context.Context, frozen *snapshot) (executor.Access
 	return grant, err
 }
 
-func (l *Launcher) open(ctx context.Context, id string, frozen *snapshot) (spec executor.Spec, release func(), err error) {
+func (l *Launcher) open(ctx context.Context, id string, frozen *snapshot) (spec executor.Spec, release func(resumable bool), err error) {
 	spec = frozen.spec()
 	spec.RunID, spec.Environ = id, l.environ
 	if spec.Access, err = l.grant(ctx, frozen); err != nil {

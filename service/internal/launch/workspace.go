@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/playhook/playhook/db"
 )
@@ -22,11 +23,14 @@ type workspace string
 const (
 	runPrefix     = "run_"
 	scratchPrefix = "check_"
+	// strangerPatience is how long the folder of a run that the store does not know is left alone.
+	strangerPatience = 24 * time.Hour
 )
 
 func scratchName() string { return scratchPrefix + rand.Text() }
 
-func openWorkspace(parent string) (workspace, error) {
+// openWorkspace removes the leftover folders, unless their run may resume and need what it has fetched or written there.
+func openWorkspace(parent string, mayResume func(runID string, idle time.Duration) bool) (workspace, error) {
 	if parent == "" {
 		parent = os.TempDir()
 	}
@@ -43,7 +47,11 @@ func openWorkspace(parent string) (workspace, error) {
 	}
 	leftovers, err := os.ReadDir(string(w))
 	for _, entry := range leftovers {
-		if !strings.HasPrefix(entry.Name(), runPrefix) && !strings.HasPrefix(entry.Name(), scratchPrefix) {
+		isRun := strings.HasPrefix(entry.Name(), runPrefix)
+		if !isRun && !strings.HasPrefix(entry.Name(), scratchPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err != nil || isRun && mayResume(entry.Name(), time.Since(info.ModTime())) {
 			continue
 		}
 		if folder, err := os.Open(filepath.Join(string(w), entry.Name())); err == nil {
@@ -69,7 +77,7 @@ func (w workspace) ensure() error {
 }
 
 // layOut writes files into a folder of their own, and returns its path and a function that removes it.
-func (w workspace) layOut(name string, files map[string]file) (dir string, release func(), err error) {
+func (w workspace) layOut(name string, files map[string]file) (dir string, release func(resumable bool), err error) {
 	dir = filepath.Join(string(w), name)
 	folder, err := w.hold(dir)
 	if err == nil {
@@ -83,7 +91,31 @@ func (w workspace) layOut(name string, files map[string]file) (dir string, relea
 	if err != nil {
 		return "", nil, fmt.Errorf("laying out the run's files: %w", err)
 	}
-	return dir, func() { removeUnlessHeld(folder) }, nil
+	return dir, func(resumable bool) {
+		if resumable {
+			removeOnly(folder, files)
+		} else {
+			removeUnlessHeld(folder)
+		}
+	}, nil
+}
+
+// removeOnly takes out the files that can be laid out again, unless another process holds the folder.
+func removeOnly(folder *os.File, files map[string]file) {
+	defer folder.Close()
+	if !takeAlone(folder) {
+		return
+	}
+	if root, err := os.OpenRoot(folder.Name()); err == nil {
+		defer root.Close()
+		for name := range files {
+			_ = root.Remove(name) // what is left goes when the run has ended
+		}
+	}
+}
+
+func takeAlone(folder *os.File) bool {
+	return syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && stillAtItsPath(folder)
 }
 
 func (w workspace) hold(dir string) (*os.File, error) {
@@ -124,7 +156,7 @@ func stillAtItsPath(folder *os.File) bool {
 
 func removeUnlessHeld(folder *os.File) {
 	defer folder.Close()
-	if syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && stillAtItsPath(folder) {
+	if takeAlone(folder) {
 		_ = os.RemoveAll(folder.Name()) // what is left is tried again at the next start
 	}
 }

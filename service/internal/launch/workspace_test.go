@@ -5,11 +5,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
+
+func noneResumes(string, time.Duration) bool { return false }
 
 func TestAStartRemovesLeftoversButNotAnotherServicesFolders(t *testing.T) {
 	parent := t.TempDir()
-	w, err := openWorkspace(parent)
+	w, err := openWorkspace(parent, noneResumes)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +25,7 @@ func TestAStartRemovesLeftoversButNotAnotherServicesFolders(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(leftover, "roles"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if w, err = openWorkspace(parent); err != nil {
+	if w, err = openWorkspace(parent, noneResumes); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(leftover); err == nil {
@@ -31,11 +34,11 @@ func TestAStartRemovesLeftoversButNotAnotherServicesFolders(t *testing.T) {
 
 	// A second node takes the run over while the first still holds its folder.
 	again, releaseAgain, err := w.layOut("run_1", files)
-	release()
+	release(false)
 	if info, statErr := os.Stat(filepath.Join(inUse, "link")); err != nil || again != inUse || statErr != nil || info.Mode() != 0o755 {
 		t.Fatalf("got %s, %v; %v, %v", again, err, info, statErr)
 	}
-	releaseAgain()
+	releaseAgain(false)
 	if _, err := os.Stat(inUse); err == nil {
 		t.Error("the folder outlived its last user")
 	}
@@ -43,7 +46,7 @@ func TestAStartRemovesLeftoversButNotAnotherServicesFolders(t *testing.T) {
 
 func TestAWorkspaceThatOthersCanEnterIsRefused(t *testing.T) {
 	parent := t.TempDir()
-	w, err := openWorkspace(parent)
+	w, err := openWorkspace(parent, noneResumes)
 	if err == nil {
 		err = os.Chmod(string(w), 0o755)
 	}
@@ -52,5 +55,30 @@ func TestAWorkspaceThatOthersCanEnterIsRefused(t *testing.T) {
 	}
 	if _, _, err := w.layOut("run_1", nil); err == nil || !strings.Contains(err.Error(), "not a private folder") {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestWhatARunHasWrittenOutlivesAStop(t *testing.T) {
+	parent := t.TempDir()
+	w, err := openWorkspace(parent, noneResumes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, release, err := w.layOut("run_1", map[string]file{"vars/secret.yml": {Content: []byte("x")}})
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "fetched"), nil, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	release(true)
+	if _, err := openWorkspace(parent, func(id string, _ time.Duration) bool { return id == "run_1" }); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "fetched")); err != nil {
+		t.Error(err)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "vars/secret.yml")); err == nil {
+		t.Error("the request's file stayed unsealed while the service was stopped")
 	}
 }

@@ -94,9 +94,9 @@ func (c *custody) execute(ctx context.Context, run *db.Run) (outcome executor.Ou
 			return fmt.Errorf("the run could not be prepared: %w", err)
 		}
 		if cleanup != nil {
-			defer cleanup()
+			defer func() { cleanup(errors.Is(err, executor.ErrSuspended) && c.runner.intake.Err() != nil) }()
 		}
-		c.setAccess(spec.Access)
+		c.access.keep(spec.Access)
 		spec.Drain = c.runner.intake.Done()
 		outcome, err = c.runner.config.Engine.Run(ctx, spec, journal)
 		return err
@@ -107,7 +107,7 @@ func (c *custody) execute(ctx context.Context, run *db.Run) (outcome executor.Ou
 	return outcome, err
 }
 
-func (c *custody) prepare(run *db.Run) (executor.Spec, func(), error) {
+func (c *custody) prepare(run *db.Run) (executor.Spec, func(resumable bool), error) {
 	for {
 		spec, cleanup, err := c.runner.config.Prepare(c.ctx, run)
 		if !errors.Is(err, db.ErrUnavailable) {

@@ -33,8 +33,9 @@ type custody struct {
 	mu       sync.Mutex
 	watchers map[string]*watcher
 
-	accessMu sync.Mutex
-	access   *executor.Access
+	access keptAccess
+	// reading lets one watcher read the access for all.
+	reading sync.Mutex
 }
 
 // hold takes a run into custody and puts it in line for a worker. It returns nil if the run is held already.
@@ -83,6 +84,7 @@ func (c *custody) begin(lease *db.Lease, fresh *db.Run) {
 	c.lease, c.resumed = lease, fresh == nil
 	r.mu.Unlock()
 	runCtx, cancelRun := context.WithCancelCause(c.ctx)
+	credentials := r.store.Watch(db.TopicThings, string(db.KindCredential))
 	attemptOver, stopMayGoOn := c.working.begin(), r.busy.begin()
 	r.goroutines.Go(func() {
 		defer attemptOver()
@@ -97,12 +99,18 @@ func (c *custody) begin(lease *db.Lease, fresh *db.Run) {
 	r.goroutines.Go(func() {
 		defer c.release()
 		defer cancelRun(nil)
+		defer credentials.Close()
 		for done := c.working.idle(); ; {
 			select {
 			case <-done:
 				return
 			case <-c.changed:
 				c.refresh(cancelRun)
+			case <-credentials.C:
+				if stored, _ := credentials.Take(); len(stored) > 0 {
+					// If one was deleted, the jobs are still seen to their end with what the run had.
+					_ = c.readAccess()
+				}
 			}
 		}
 	})
@@ -137,36 +145,4 @@ func (c *custody) watchOpenJobs() {
 			signal(w.kill)
 		}
 	}
-}
-
-// jobAccess returns what the run's attempt was given, else asks for it once.
-func (c *custody) jobAccess() (executor.Access, error) {
-	c.accessMu.Lock()
-	defer c.accessMu.Unlock()
-	if c.access == nil {
-		access, err := c.runner.accessFor(c.ctx, c.runID)
-		if err != nil {
-			return executor.Access{}, err
-		}
-		c.access = &access
-	}
-	return *c.access, nil
-}
-
-func (c *custody) setAccess(access executor.Access) {
-	c.accessMu.Lock()
-	defer c.accessMu.Unlock()
-	c.access = &access
-}
-
-func (r *Runner) accessFor(ctx context.Context, runID string) (access executor.Access, err error) {
-	run, err := r.store.Run(ctx, runID)
-	if err != nil {
-		return access, err
-	}
-	err = contain(r.log, func() (err error) {
-		access, err = r.config.Access(ctx, run)
-		return err
-	})
-	return access, err
 }

@@ -27,6 +27,8 @@ type scriptedEngine struct {
 	// ends has a channel for each job, which takes whether it went well.
 	ends    sync.Map
 	removed chan string
+	// watchedWith, unless nil, gets the access of each watch.
+	watchedWith chan executor.Access
 }
 
 func (e *scriptedEngine) Run(ctx context.Context, spec executor.Spec, journal executor.Journal) (executor.Outcome, error) {
@@ -39,7 +41,10 @@ func (e *scriptedEngine) end(jobID string) chan bool {
 	return end.(chan bool)
 }
 
-func (e *scriptedEngine) WatchJob(ctx context.Context, job executor.Job, _ executor.Access, onContact func()) (executor.JobEnd, error) {
+func (e *scriptedEngine) WatchJob(ctx context.Context, job executor.Job, access executor.Access, onContact func()) (executor.JobEnd, error) {
+	if e.watchedWith != nil {
+		e.watchedWith <- access
+	}
 	onContact()
 	select {
 	case <-ctx.Done():
@@ -90,7 +95,7 @@ func newRig(t *testing.T, url string) *rig {
 	r.config = Config{
 		Engine: r.engine, Workers: 1, Logger: quiet,
 		Access: func(context.Context, *db.Run) (executor.Access, error) { return executor.Access{}, nil },
-		Prepare: func(_ context.Context, run *db.Run) (executor.Spec, func(), error) {
+		Prepare: func(_ context.Context, run *db.Run) (executor.Spec, func(bool), error) {
 			if run.Template == "" {
 				return executor.Spec{}, nil, errors.New("credential gone is not stored")
 			}

@@ -41,8 +41,9 @@ type Config struct {
 	// Workers bounds the runs at work at once on this node.
 	Workers int
 	// Prepare turns a stored run into a Spec, and returns what cleans up after it. The runner sets Spec.Drain.
+	// Resumable means that the node is stopping before the run has ended.
 	// An error that is db.ErrUnavailable is retried; any other fails the run.
-	Prepare func(context.Context, *db.Run) (executor.Spec, func(), error)
+	Prepare func(context.Context, *db.Run) (spec executor.Spec, cleanup func(resumable bool), err error)
 	// Access returns what the watchers of a run's jobs may use.
 	Access func(context.Context, *db.Run) (executor.Access, error)
 	// Retention is how long a settled run is kept. Zero keeps all.

@@ -22,6 +22,8 @@ const (
 	removalFallback = time.Minute
 )
 
+var errAccessRenewed = errors.New("a credential of the run was replaced")
+
 // watcher sees one job to its report.
 type watcher struct {
 	custody *custody
@@ -97,6 +99,8 @@ func (w *watcher) awaitEnd(job executor.Job) (executor.JobEnd, error) {
 			return end, nil
 		case c.ctx.Err() != nil:
 			return end, context.Cause(c.ctx)
+		case errors.Is(err, errAccessRenewed):
+			continue
 		case errors.Is(err, db.ErrUnavailable):
 		case time.Now().After(job.Deadline) || len(w.kill) > 0:
 			return lost(job, err)
@@ -109,19 +113,29 @@ func (w *watcher) awaitEnd(job executor.Job) (executor.JobEnd, error) {
 
 func (w *watcher) watchOnce(job executor.Job) (end executor.JobEnd, err error) {
 	c := w.custody
-	access, err := c.jobAccess()
+	access, renewed, err := c.jobAccess()
 	if err != nil {
 		return end, err
 	}
 	var killing sync.WaitGroup
 	defer killing.Wait()
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-renewed:
+			cancel(errAccessRenewed)
+		case <-ctx.Done():
+		}
+	}()
 	killing.Go(func() { w.killOnRequest(ctx, job, access) })
 	err = contain(w.log, func() (err error) {
 		end, err = c.runner.config.Engine.WatchJob(ctx, job, access, func() { c.runner.noteContact(job.ID) })
 		return err
 	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
 	return end, err
 }
 
@@ -178,7 +192,7 @@ func (w *watcher) report(job executor.Job, end executor.JobEnd) error {
 	if job.Detached {
 		return nil
 	}
-	if access, err := c.jobAccess(); err == nil {
+	if access, _, err := c.jobAccess(); err == nil {
 		removed := r.busy.begin()
 		r.goroutines.Go(func() {
 			defer removed()
