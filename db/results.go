@@ -32,7 +32,8 @@ func (d *DB) Results(ctx context.Context, runID string) (Results, error) {
 	for _, host := range hosts {
 		results.Dark[host] = why
 	}
-	filter := EventFilter{Types: []string{"task.ok", "task.failed", "task.skipped", "task.unreachable"}, Limit: maxPageSize}
+	// An item is the last result of a host whose loop was cut short.
+	filter := EventFilter{Types: []string{"item.ok", "item.failed", "task.ok", "task.failed", "task.skipped", "task.unreachable"}, Limit: maxPageSize}
 	for {
 		events, err := q.events(runID, filter)
 		if err != nil || len(events) == 0 {

@@ -173,3 +173,15 @@ func TestTheEndOfAHugeRunStaysASmallEvent(t *testing.T) {
 	}
 	sameValue(t, len(s.reread(run.ID).FailedHosts), 30000)
 }
+
+func TestAHostWhoseLoopWasCanceledKeepsItsLastItem(t *testing.T) {
+	s := openTestStore(t, testOptions(t, ""))
+	run := s.create(NewRun{Hosts: []string{"a"}})
+	lease := s.start(run)
+	noError(t, lease.Append(t.Context(), Batch{Events: []NewEvent{{Type: "item.ok", Data: []byte(`{"host":"a","result":{"item":1}}`)}}}))
+	noError(t, lease.End(t.Context(), Ending{Status: StatusCanceled}))
+	results, err := s.Results(t.Context(), run.ID)
+	noError(t, err)
+	sameValue(t, string(results.Contacted["a"]), `{"item":1}`)
+	sameValue(t, len(results.Dark), 0)
+}
