@@ -8,9 +8,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/playhook/playhook/internal/rest"
 	"github.com/playhook/playhook/service/internal/access"
 	"github.com/playhook/playhook/service/internal/schema"
 )
@@ -56,6 +58,9 @@ type (
 		Name, In string
 	}
 )
+
+// publishedOperations is read at the first use, so that `playhook run` does not pay for it.
+var publishedOperations = sync.OnceValues(func() ([]operation, error) { return readContract(rest.Document) })
 
 func readContract(document []byte) ([]operation, error) {
 	c, err := parseContract(document)

@@ -66,7 +66,7 @@ func New(options Options) (*Server, error) {
 	options.PublicURL = strings.TrimSuffix(options.PublicURL, "/")
 	s := &Server{Options: options, requests: newRequestMetrics(options.Metrics), limiter: newLimiter(options.RateLimit)}
 	s.holding, s.letGo = context.WithCancel(context.Background())
-	operations, err := readContract(rest.Document)
+	operations, err := publishedOperations()
 	if err != nil {
 		return nil, err
 	}
