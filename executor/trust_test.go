@@ -70,6 +70,8 @@ func TestWithoutTheControllerScopeARunStaysInItsFiles(t *testing.T) {
 		"pipe lookup":      `debug: {msg: "{{ lookup('pipe', 'cat ` + private + `') }}"}`,
 		"include_vars":     "include_vars: " + private,
 		"include_tasks":    "include_tasks: " + private,
+		"a home folder":    "include_vars: ~/private.yml",
+		"a test of a link": `debug: {msg: "{{ 'link' is exists }}"}`,
 		"a link out":       "include_vars: link",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -79,7 +81,7 @@ func TestWithoutTheControllerScopeARunStaysInItsFiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			outcome, seen := run(t, spec)
-			if shown := seen.String(); outcome.Succeeded || strings.Contains(shown, "private-words") || name != "a link out" && !strings.Contains(shown, "controller") {
+			if shown := seen.String(); outcome.Succeeded || strings.Contains(shown, "private-words") || !strings.Contains(shown, "controller") {
 				t.Error(shown)
 			}
 		})

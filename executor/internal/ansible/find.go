@@ -127,7 +127,7 @@ func (s *Session) copyOut(name, path string) (dir string, err error) {
 			return "", err
 		}
 	}
-	dir = filepath.Join(s.scratch, name)
+	dir = filepath.Join(s.scratch, "of-"+name) // a name may be ".."
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/playhook/playhook/executor/internal/files"
 	"github.com/playhook/playhook/internal/shlex"
 )
 
@@ -101,7 +102,8 @@ func (r *resolver) readOption(line string) error {
 
 func (r *resolver) readKeyFile(path string) {
 	key, err := r.gate.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	// Repositories name their authors' own keys, and a stored credential may do instead.
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrNeedsController) && strings.HasPrefix(path, "~") {
 		r.MissingKey = path
 		return
 	}

@@ -3,6 +3,7 @@ package connect
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/pem"
 	"errors"
@@ -25,7 +26,9 @@ func (r *router) login(o *options, h hop, last bool) (sshpool.Login, error) {
 	offer := &offer{keys: &r.pool.keys}
 	offer.Methods = loginMethods(o)
 	offer.addKeys("", "the private key", t.Keys, t.Passphrase, t.Certificates)
-	if t.MissingKey != "" {
+	if strings.HasPrefix(t.MissingKey, "~") && !r.access.Controller {
+		offer.Notes = append(offer.Notes, "the key file "+t.MissingKey+" needs the controller scope")
+	} else if t.MissingKey != "" {
 		offer.Notes = append(offer.Notes, "there is no key file "+t.MissingKey)
 	}
 	if last {
@@ -182,7 +185,16 @@ func (c *keyCache) parse(key []byte, passphrase string) (ssh.Signer, error) {
 func parseKey(key []byte, passphrase string) (ssh.Signer, error) {
 	signer, err := ssh.ParsePrivateKey(key)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked && passphrase != "" {
-		return ssh.ParsePrivateKeyWithPassphrase(key, []byte(passphrase))
+		signer, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(passphrase))
 	}
-	return signer, err
+	if err != nil {
+		return nil, err
+	}
+	// The pool shares connections by public key, so a file must not merely claim one.
+	probe := []byte("playhook")
+	signature, err := signer.Sign(rand.Reader, probe)
+	if err != nil || signer.PublicKey().Verify(probe, signature) != nil {
+		return nil, errors.New("its public half does not belong to its private half")
+	}
+	return signer, nil
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // maxReadSize bounds what is read into memory whole. Larger files can still be streamed with Open.
@@ -24,6 +25,10 @@ type Gate struct {
 	dir        string
 	root       *os.Root
 	controller bool
+	// escapes is the error of root for a link that leads out, which package os does not export.
+	escapes error
+	// written counts what Replace has written without the controller scope.
+	written atomic.Int64
 }
 
 // Open makes the gate for the folder dir.
@@ -36,7 +41,8 @@ func Open(dir string, controller bool) (*Gate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the run's folder: %w", err)
 	}
-	return &Gate{dir: dir, root: root, controller: controller}, nil
+	_, escape := root.Stat("..")
+	return &Gate{dir: dir, root: root, controller: controller, escapes: errors.Unwrap(escape)}, nil
 }
 
 // Close releases the folder.
@@ -56,9 +62,13 @@ func (g *Gate) Require(what string) error {
 	return fmt.Errorf("%s %w", what, ErrNeedsController)
 }
 
-// Abs makes path absolute. With the controller scope, ~/ is the engine's home.
+// Abs makes path absolute. With the controller scope, ~/ is the engine's home;
+// without it such a path stays as it is, and is outside the run's files.
 func (g *Gate) Abs(path string) string {
-	if g.controller && (path == "~" || strings.HasPrefix(path, "~/")) {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		if !g.controller {
+			return path
+		}
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, path[1:])
 		}
@@ -92,7 +102,11 @@ func through[T any](g *Gate, path string, open, confined func(string) (T, error)
 		var none T
 		return none, g.Require(path + " is outside the run's files, which")
 	}
-	return confined(inside)
+	result, err := confined(inside)
+	if errors.Is(err, g.escapes) {
+		err = g.Require("a link leads " + inside + " out of the run's files, which")
+	}
+	return result, err
 }
 
 // OpenFile is os.OpenFile.

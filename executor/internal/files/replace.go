@@ -3,10 +3,27 @@ package files
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 )
+
+// mostWritten keeps a run without the controller scope from filling the engine's disk.
+const mostWritten = 1 << 30
+
+// rationed is a file whose writes count against its gate's mostWritten.
+type rationed struct {
+	file io.Writer
+	gate *Gate
+}
+
+func (r rationed) Write(p []byte) (int, error) {
+	if !r.gate.controller && r.gate.written.Add(int64(len(p))) > mostWritten {
+		return 0, r.gate.Require(fmt.Sprintf("writing more than %d MiB among the run's files", mostWritten>>20))
+	}
+	return r.file.Write(p)
+}
 
 // Replace writes the file at path through fill, and leaves what was there alone unless all of that succeeds.
 func (g *Gate) Replace(path string, fill func(io.Writer) error) error {
@@ -19,7 +36,7 @@ func (g *Gate) Replace(path string, fill func(io.Writer) error) error {
 		err = file.Chmod(old.Mode().Perm())
 	}
 	if err == nil {
-		err = fill(file)
+		err = fill(rationed{file, g})
 	}
 	rename, remove, name := g.root.Rename, g.root.Remove, g.Name
 	if g.controller {

@@ -1,0 +1,25 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"testing"
+)
+
+func TestWritingPastTheRationNeedsTheControllerScope(t *testing.T) {
+	for _, controller := range []bool{false, true} {
+		gate, err := Open(t.TempDir(), controller)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = gate.Close() })
+		gate.written.Store(mostWritten - 1)
+		err = gate.Replace("fetched", func(w io.Writer) error {
+			_, err := io.WriteString(w, "ab")
+			return err
+		})
+		if errors.Is(err, ErrNeedsController) == controller || gate.IsFile("fetched") != controller {
+			t.Errorf("controller %t: %v", controller, err)
+		}
+	}
+}
