@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -44,13 +45,26 @@ func (r *Redactor) Add(secrets ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, secret := range secrets {
-		r.add(strings.TrimSpace(secret), shortestSecret)
+		if trimmed := strings.TrimSpace(secret); len(trimmed) >= shortestSecret && !slices.Contains(r.secrets, trimmed) {
+			for _, spelling := range spellings(trimmed) {
+				r.add(spelling, shortestSecret)
+			}
+		}
 		for line := range strings.Lines(secret) {
 			if !strings.HasPrefix(line, "-----") {
 				r.add(strings.TrimSpace(line), shortestSecretLine)
 			}
 		}
 	}
+}
+
+// spellings are a secret as it is, and as messages, JSON and shell commands escape it between quotes.
+func spellings(secret string) []string {
+	all := []string{secret, strings.ReplaceAll(secret, "'", `'"'"'`), strings.ReplaceAll(secret, "'", `'\''`)}
+	for _, quoted := range []string{value.Repr(secret), strconv.Quote(secret), string(value.ToJSON(secret))} {
+		all = append(all, quoted[1:len(quoted)-1])
+	}
+	return all
 }
 
 func (r *Redactor) add(secret string, shortest int) {
@@ -66,7 +80,9 @@ func (r *Redactor) With(secrets ...string) *Redactor {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return New(slices.Concat(r.secrets, secrets)...)
+	more := &Redactor{secrets: slices.Clone(r.secrets)}
+	more.Add(secrets...)
+	return more
 }
 
 func (r *Redactor) masker() *strings.Replacer {
@@ -100,7 +116,7 @@ func Censor(result *value.Dict) *value.Dict {
 }
 
 // freeText are the fields of an event that may hold what a playbook or a host put there. The rest identify it.
-var freeText = []string{"play", "task", "handler_name", "item", "result"}
+var freeText = []string{"play", "task", "handler_name", "item", "result", "pattern", "delegate_to"}
 
 // Event makes an event from data. If data has no_log, its result and item are hidden.
 func (r *Redactor) Event(kind string, data *value.Dict) *journal.Event {
