@@ -41,6 +41,12 @@ func TestATemplateTakesOnlyItsDeclaredParametersAndNeverEvaluatesThem(t *testing
 	launch(bot, object{"version": 2}).Want(422, "version must be of type string")
 	launch(bot, object{"version": "2", "stage": "prod"}).Want(422, `["test","live"]`)
 	launch(bot, object{"version": "2", "ansible_host": "elsewhere"}).Want(422, `no parameter "ansible_host"`)
+	labels := object{}
+	for i := range 64 {
+		labels[strings.Repeat("k", i+1)] = "v"
+	}
+	l.Do("PUT /v1/templates/labelled", object{"run": l.on(object{"module": "ping", "labels": labels})}).Want(200)
+	l.Do("POST /v1/templates/labelled/launch", object{"labels": object{"more": "v"}}).Want(422, "at most 64 labels")
 	bot.Do("POST /v1/templates/other/launch", nil).Want(403, `template "other"`)
 	l.NewToken([]string{"run"}, object{"credentials": []string{"key"}}).Do("POST /v1/runs/"+run.ID+"/cancel", nil).Want(403, `"launch"`)
 

@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/playhook/playhook/internal/rest"
 	"github.com/playhook/playhook/service/internal/fault"
@@ -45,6 +46,20 @@ func checkRequest(r *rest.RunRequest) error {
 			return fault.Invalidf("files: %q is given twice", path.Clean(name))
 		}
 		seen[path.Clean(name)] = true
+	}
+	return nil
+}
+
+// checkLabels applies the sizes in openapi.yaml to labels that were merged, or taken from a sender's payload.
+func checkLabels(labels map[string]string) error {
+	const mostLabels, longestKey, longestValue = 64, 128, 512
+	if len(labels) > mostLabels {
+		return fault.Invalidf("a run may have at most %d labels, its template's included", mostLabels)
+	}
+	for key, text := range labels {
+		if utf8.RuneCountInString(key) > longestKey || utf8.RuneCountInString(text) > longestValue || strings.ContainsRune(text, 0) {
+			return fault.Invalidf("labels.%.128s: a key may have at most %d characters, and a value %d with no NUL", key, longestKey, longestValue)
+		}
 	}
 	return nil
 }

@@ -67,6 +67,9 @@ func (l *Launcher) templateOrder(ctx context.Context, launch TemplateLaunch) (or
 		return order{}, err
 	}
 	maps.Copy(request.Labels, launch.Labels)
+	if err := checkLabels(request.Labels); err != nil {
+		return order{}, err
+	}
 	frozen, err := l.freeze(ctx, request, template.Controller)
 	frozen.Parameters, frozen.Secrets, frozen.ApprovalSeconds = values.encode(), declared.secrets(values), approvalSeconds(template)
 	return order{snapshot: frozen, template: launch.Name, shownParameters: declared.masked(values).encode(), moreWebhooks: launch.Webhooks}, err
