@@ -19,6 +19,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/render"
 	"github.com/playhook/playhook/executor/internal/vars"
 	"github.com/playhook/playhook/internal/diag"
+	"github.com/playhook/playhook/internal/jinja"
 	"github.com/playhook/playhook/internal/value"
 )
 
@@ -52,7 +53,7 @@ func (e *Engine) load(ctx context.Context, spec Spec, log *journal.Log) (*loaded
 	installed := e.ansible.NewSession(gate, spec.Environ)
 	l := &loaded{spec: spec, log: log, redactor: spec.Access.redactor(), modules: registry.NewResolver(gate, installed), warnings: settings.Warnings}
 	l.Renderer = &render.Renderer{
-		Config: settings, Ansible: installed,
+		Config: settings, Ansible: installed, Share: jinja.NewShare(),
 		Files: &datafile.Loader{Gate: gate, Warn: l.warn},
 		Vars:  &vars.Store{Merge: settings.HashBehaviour == "merge", InjectFacts: settings.InjectFactsAsVars},
 	}

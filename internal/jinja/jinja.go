@@ -52,6 +52,8 @@ type Env struct {
 	// Foreign runs a "filter" or "test" that is not built in. Its input is args[0].
 	Foreign func(ctx context.Context, kind, name string, args []value.Value, options *value.Dict) (v value.Value, found bool, err error)
 	Warn    func(message string)
+	// Share may be nil.
+	Share *Share
 }
 
 // Resolve evaluates v throughout, into plain data that the caller owns. Entries and items that give value.Omit
@@ -65,7 +67,7 @@ func (e *Env) Resolve(ctx context.Context, v value.Value, scope Scope) (value.Va
 			return v.Source, nil
 		}
 	}
-	return run(ctx, e, scope, positionOf(v), func(r *render) (value.Value, error) { return r.Export(v) })
+	return runHeld(ctx, e, scope, positionOf(v), func(r *render) (value.Value, error) { return r.Export(v) })
 }
 
 // ResolveShallow evaluates v only until its top is a list, a dict or a scalar. What is inside stays unresolved,
@@ -76,7 +78,7 @@ func (e *Env) ResolveShallow(ctx context.Context, v value.Value, scope Scope) (v
 
 // Eval evaluates an expression that has no braces round it, and resolves the result.
 func (e *Env) Eval(ctx context.Context, expression *value.Template, scope Scope) (value.Value, error) {
-	return run(ctx, e, scope, expression.Pos, func(r *render) (value.Value, error) {
+	return runHeld(ctx, e, scope, expression.Pos, func(r *render) (value.Value, error) {
 		v, err := r.evaluate(expression, asExpression)
 		if err != nil {
 			return nil, err
@@ -110,7 +112,7 @@ func (e *Env) RenderFile(ctx context.Context, file, source string, scope Scope, 
 		CommentStart: o.CommentStart, CommentEnd: o.CommentEnd, NewlineSequence: o.NewlineSequence,
 		NoTrimBlocks: o.NoTrimBlocks, LstripBlocks: o.LstripBlocks,
 	}
-	return run(ctx, e, scope, diag.Pos{File: file}, func(r *render) (string, error) {
+	return runHeld(ctx, e, scope, diag.Pos{File: file}, func(r *render) (string, error) {
 		unit, err := compileFile(file, source, options)
 		if err != nil {
 			return "", err

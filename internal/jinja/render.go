@@ -21,6 +21,7 @@ const (
 // budget is shared by all the templates that one call reaches, also through lookups.
 type budget struct {
 	py.Meter
+	claim
 	calls, nodes int
 }
 
@@ -49,7 +50,10 @@ type render struct {
 func run[T any](ctx context.Context, env *Env, scope Scope, pos diag.Pos, body func(*render) (T, error)) (result T, err error) {
 	s := &session{env: env}
 	if s.budget, _ = ctx.Value(budgetKey{}).(*budget); s.budget == nil {
-		s.budget = &budget{}
+		if s.budget, err = env.Share.begin(ctx); err != nil {
+			return result, err
+		}
+		defer s.end()
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -61,6 +65,17 @@ func run[T any](ctx context.Context, env *Env, scope Scope, pos diag.Pos, body f
 		}
 	}()
 	return body(s.newRender(ctx, scope))
+}
+
+// runHeld is run for a body that gives plain data, which its caller goes on to use.
+func runHeld[T any](ctx context.Context, env *Env, scope Scope, pos diag.Pos, body func(*render) (T, error)) (T, error) {
+	return run(ctx, env, scope, pos, func(r *render) (T, error) {
+		result, err := body(r)
+		if err == nil {
+			hold(ctx, result)
+		}
+		return result, err
+	})
 }
 
 func (s *session) newRender(ctx context.Context, scope Scope) *render {

@@ -48,6 +48,8 @@ type plugin struct {
 	options string
 	// collection is "" for ansible.builtin.
 	collection string
+	// waits means that its time goes to a program or a server.
+	waits bool
 }
 
 const communityGeneral = "community.general"
@@ -65,12 +67,12 @@ var plugins = map[string]plugin{
 	"ini":                 {run: eachText(iniValue), options: "allow_no_value allow_none case_sensitive default encoding file interpolation re section type"},
 	"inventory_hostnames": {run: inventoryHostnames},
 	"items":               {run: items},
-	"lines":               {run: eachText(lines)},
+	"lines":               {run: eachText(lines), waits: true},
 	"list":                {run: list},
 	"nested":              {run: nested},
 	"cartesian":           {run: nested, collection: communityGeneral},
 	"password":            {run: eachText(password), options: "chars encrypt ident length seed"},
-	"pipe":                {run: eachText(pipe)},
+	"pipe":                {run: eachText(pipe), waits: true},
 	"random_choice":       {run: randomChoice},
 	"random_string":       {run: randomString, options: randomStringOptions, collection: communityGeneral},
 	"sequence":            {run: sequence, options: "count end format start stride"},
@@ -78,7 +80,7 @@ var plugins = map[string]plugin{
 	"template":            {run: eachText(template), options: templateOptions},
 	"together":            {run: together},
 	"unvault":             {run: eachText(unvault)},
-	"url":                 {run: eachText(url), options: urlOptions},
+	"url":                 {run: eachText(url), options: urlOptions, waits: true},
 	"varnames":            {run: eachText(varNames)},
 	"vars":                {run: eachText(variable), options: "default"},
 }
@@ -96,6 +98,12 @@ func find(name string) (p plugin, ok bool) {
 func Has(name string) bool {
 	_, ok := find(name)
 	return ok
+}
+
+// Waits reports whether the lookup spends its time waiting for a program or a server.
+func Waits(name string) bool {
+	p, ok := find(name)
+	return ok && p.waits
 }
 
 // Names lists the short names, sorted.

@@ -11,6 +11,20 @@ import (
 	"github.com/playhook/playhook/executor/internal/playbook"
 )
 
+// A file that includes itself twice stays within any depth, so the total for each host is bounded too.
+const (
+	mostIncludes      = 10_000
+	mostIncludedTasks = 200_000
+)
+
+func (h *Host) countInclude(included *playbook.Included) error {
+	h.includes++
+	if h.includedTasks += included.Size; h.includes > mostIncludes || h.includedTasks > mostIncludedTasks {
+		return fmt.Errorf("the run passed a limit: %s would go through more than %d includes, or %d included tasks", h.Name, mostIncludes, mostIncludedTasks)
+	}
+	return nil
+}
+
 // inclusion is one file or role, with the members that asked for the same.
 type inclusion struct {
 	*action.Inclusion
@@ -60,6 +74,9 @@ func (w *walker) read(ctx context.Context, done *doneTask, inclusion *inclusion)
 	included, unreadable := inclusion.Load(w.Playbooks, done.task)
 	for _, m := range those(inclusion.members, (*member).goesOn) {
 		if unreadable == nil {
+			if err := m.countInclude(included); err != nil {
+				return nil, &Fault{fmt.Errorf("%s: %w", done.task.Pos, err)}
+			}
 			m.Counts.OK++
 			continue
 		}

@@ -51,6 +51,8 @@ type Host struct {
 	Failed, Unreachable bool
 	// Unfinished means that the run stopped in a play that the host had not come to the end of.
 	Unfinished bool
+	// includes and includedTasks count what dynamic includes have brought in for it.
+	includes, includedTasks int
 }
 
 // Counts are a line of the recap.

@@ -11,6 +11,8 @@ import (
 // Included is what a dynamic include brings in.
 type Included struct {
 	Nodes []Node
+	// Size counts the nodes at every depth.
+	Size int
 	Additions
 }
 
@@ -64,6 +66,7 @@ func (l *Loader) include(task *Task, vars *value.Dict, read func(*parser, *Level
 		p.errorf(task.Pos, "'apply' must be a dict, not %s", value.TypeName(apply))
 	}
 	included.Nodes = read(p, level)
+	included.Size = p.nodes
 	return included, p.problems.Err()
 }
 

@@ -13,6 +13,7 @@ import (
 
 // foreign runs a Python filter or test.
 func (e *Evaluator) foreign(ctx context.Context, kind, name string, args []value.Value, options *value.Dict) (value.Value, bool, error) {
+	defer jinja.Idle(ctx)()
 	err := e.renderer.Ansible.FindPlugin(ctx, kind, name)
 	if errors.Is(err, ansible.ErrUnknown) {
 		return nil, false, nil
@@ -25,6 +26,7 @@ func (e *Evaluator) foreign(ctx context.Context, kind, name string, args []value
 }
 
 func (e *Evaluator) foreignLookup(ctx context.Context, call jinja.LookupCall) (found []value.Value, known bool, err error) {
+	defer jinja.Idle(ctx)()
 	if err = e.renderer.Ansible.FindPlugin(ctx, "lookup", call.Name); errors.Is(err, ansible.ErrUnknown) {
 		return nil, false, nil
 	} else if err != nil {

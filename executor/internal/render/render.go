@@ -22,6 +22,7 @@ type Renderer struct {
 	Config  *config.Config
 	Vars    *vars.Store
 	Ansible *ansible.Session
+	Share   *jinja.Share
 }
 
 // Place is where templates are evaluated, apart from the variables.
@@ -62,7 +63,7 @@ func (e *Evaluator) With(vars *value.Dict) *Evaluator { return e.In(e.Scope.With
 
 func (e *Evaluator) newEnv(searchPath []string) *jinja.Env {
 	files := e.renderer.Files
-	env := &jinja.Env{Decrypt: files.Decrypt, Files: files.Gate, Foreign: e.foreign, Warn: e.place.Warn}
+	env := &jinja.Env{Decrypt: files.Decrypt, Files: files.Gate, Foreign: e.foreign, Warn: e.place.Warn, Share: e.renderer.Share}
 	env.Lookup = func(ctx context.Context, call jinja.LookupCall) ([]value.Value, error) {
 		return e.lookup(ctx, env, Place{SearchPath: searchPath}, call)
 	}
@@ -82,6 +83,9 @@ func (e *Evaluator) lookup(ctx context.Context, env *jinja.Env, place Place, cal
 		if found, known, err := e.foreignLookup(ctx, call); known {
 			return found, err
 		}
+	}
+	if lookup.Waits(call.Name) {
+		defer jinja.Idle(ctx)()
 	}
 	r := e.renderer
 	found, err := lookup.Run(ctx, &lookup.Env{
@@ -148,8 +152,12 @@ func (e *Evaluator) FirstFalse(ctx context.Context, conditions []value.Value) (v
 }
 
 // Lookup runs a lookup on resolved terms, for a with_* loop.
-func (e *Evaluator) Lookup(ctx context.Context, name string, terms []value.Value) ([]value.Value, error) {
-	return e.lookup(ctx, e.env, e.place, jinja.LookupCall{Name: name, Terms: terms, Options: value.NewDict(), Scope: e.Scope})
+func (e *Evaluator) Lookup(ctx context.Context, name string, terms []value.Value) (found []value.Value, err error) {
+	err = e.renderer.Share.Do(ctx, func(ctx context.Context) error {
+		found, err = e.lookup(ctx, e.env, e.place, jinja.LookupCall{Name: name, Terms: terms, Options: value.NewDict(), Scope: e.Scope})
+		return err
+	})
+	return found, err
 }
 
 // withFolderOf adds a template's own folder to where its includes are looked for.

@@ -173,6 +173,8 @@ func (a *attempt) follow(ctx context.Context, j *journal.Job, launched launch) (
 	if j.Detached {
 		return job.Started(j.JID, host.Launched(launched), handle.Target.Dialect()), nil
 	}
+	// The host has the arguments now, and other hosts must not wait for the job's end.
+	a.holder.Release()
 	var encoded []byte
 	err = a.wait(ctx, func(ctx context.Context) (err error) {
 		defer a.pace(j, handle)()

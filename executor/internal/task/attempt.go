@@ -94,8 +94,15 @@ func (a *attempt) invoke(ctx context.Context) (module.Result, error) {
 	result, err := a.runNow(limited, use)
 	if err == nil && !use.module.Local {
 		a.noteFacts(result)
+	} else if err == nil && a.keeps(result) {
+		err = a.allowance.keep(result)
 	}
 	return result, timedOutOr(limited, err)
+}
+
+// keeps reports whether result, or what is in it, outlives the attempt.
+func (a *attempt) keeps(result module.Result) bool {
+	return a.effects != nil || a.Task.Register != "" || a.Task.Loop != nil || value.Truthy(result.At("failed"))
 }
 
 func timedOutOr(limited context.Context, err error) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/module/action"
 	"github.com/playhook/playhook/executor/internal/playbook"
 	"github.com/playhook/playhook/executor/internal/render"
+	"github.com/playhook/playhook/internal/jinja"
 	"github.com/playhook/playhook/internal/value"
 )
 
@@ -77,7 +78,10 @@ func (x *execution) runItem(ctx context.Context, it *item) (*Outcome, error) {
 	case err != nil:
 		result = failure(err)
 	}
-	return it.conclude(ctx, result), nil
+	outcome := it.conclude(ctx, result)
+	// The next items would only take as long to fail in the same way.
+	outcome.EndsLoop = errors.Is(err, errPastLimit) || errors.Is(err, jinja.ErrLimit)
+	return outcome, nil
 }
 
 // stopError marks an error that stops the run, among those that only fail the task.
@@ -97,6 +101,10 @@ func (it *item) attempt(number int) *attempt {
 }
 
 func (it *item) run(ctx context.Context) (module.Result, error) {
+	// With loop_control's extended, each item's result repeats the whole list.
+	if err := it.allowance.keep(it.loopVars.At("ansible_loop")); err != nil {
+		return nil, err
+	}
 	first := 1
 	for it.Log.Has(it.key(it.attempt(first).part)) {
 		first++

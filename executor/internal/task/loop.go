@@ -69,6 +69,11 @@ func (x *execution) loop(ctx context.Context) (*Outcome, error) {
 	if err != nil {
 		return x.withoutItems(ctx, err)
 	}
+	end, err := x.allowance.startLoop(len(items))
+	if err != nil {
+		return x.withoutItems(ctx, err)
+	}
+	defer end()
 	eval := x.eval
 	var outcomes []*Outcome
 	for i := range items {
@@ -116,7 +121,7 @@ func (x *execution) loopItem(ctx context.Context, it *item, control loopControl)
 	outcome.Result.Update(it.loopVars)
 	if conditions := playbook.Items(control.written.At("break_when")); conditions != nil && outcome.Status != Skipped {
 		unmet, err := x.after(it.eval, outcome).FirstFalse(ctx, conditions)
-		if outcome.EndsLoop = unmet == nil || err != nil; err != nil {
+		if outcome.EndsLoop = outcome.EndsLoop || unmet == nil || err != nil; err != nil {
 			outcome.Status = Failed
 			outcome.Result.Update(failure(err))
 		}
@@ -184,10 +189,11 @@ func (x *execution) items(ctx context.Context) (*value.Dict, error) {
 			return nil, err
 		}
 	}
-	if _, ok := items.(*value.List); !ok {
+	list, ok := items.(*value.List)
+	if !ok {
 		return nil, fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'. For a lookup, use query() or wantlist=true", value.TypeName(items))
 	}
-	return value.NewDict("items", items, "authored", authoredTexts(written)), nil
+	return value.NewDict("items", items, "authored", authoredTexts(written)), x.allowance.keepItems(list)
 }
 
 func authoredTexts(written value.Value) *value.Dict {

@@ -29,7 +29,7 @@ type Outcome struct {
 	Result  value.Kept      `json:"result,omitzero"`
 	Effects []action.Effect `json:"effects,omitempty"`
 	Notify  []string        `json:"notify,omitempty"`
-	// EndsLoop means that break_when held after this item.
+	// EndsLoop means that break_when held after this item, or that it passed a limit.
 	EndsLoop bool `json:"ends_loop,omitempty"`
 
 	// shown has more fields for the event.

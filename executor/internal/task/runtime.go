@@ -28,8 +28,9 @@ type Runtime struct {
 	Modules     *registry.Resolver
 	Connections *Connections
 
-	activity activity
-	jobs     ownJobs
+	activity  activity
+	allowance allowance
+	jobs      ownJobs
 }
 
 // Options are the run's settings, which keywords may override.

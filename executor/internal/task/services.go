@@ -3,6 +3,7 @@ package task
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -112,6 +113,10 @@ func (s services) RunModule(ctx context.Context, name string, args *value.Dict) 
 	use, err := s.a.locate(ctx, name)
 	if err != nil {
 		return nil, err
+	}
+	if use.module.Local {
+		// gather_facts would call itself without end.
+		return nil, fmt.Errorf("%s is not a module that runs on a host", name)
 	}
 	if use.args, err = s.a.moduleDefaults(ctx, use.module, name); err != nil {
 		return nil, err

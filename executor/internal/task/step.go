@@ -14,6 +14,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/redact"
 	"github.com/playhook/playhook/executor/internal/render"
 	"github.com/playhook/playhook/executor/internal/vars"
+	"github.com/playhook/playhook/internal/jinja"
 	"github.com/playhook/playhook/internal/value"
 )
 
@@ -37,6 +38,8 @@ type execution struct {
 	*Runtime
 	Step
 	eval *render.Evaluator
+	// holder has what was evaluated since the last record.
+	holder *jinja.Holder
 	// title and action are as events show them.
 	title, action string
 	// secrets are the values of the module's secret parameters, masked in this step's events.
@@ -60,6 +63,8 @@ func (r *Runtime) Run(ctx context.Context, step Step) (*Outcome, error) {
 		return nil, err
 	}
 	x := r.newExecution(step)
+	ctx, x.holder = r.Share.Hold(ctx)
+	defer x.holder.Release()
 	outcome, err := x.contained(ctx)
 	if err != nil {
 		return nil, err
@@ -189,6 +194,7 @@ func (x *execution) event(kind string, more *value.Dict) *journal.Event {
 func (x *execution) record(part string, data any, event *journal.Event) {
 	x.Log.Append(append(x.pending, journal.Entry{Record: journal.NewRecord(x.key(part), data), Event: event})...)
 	x.pending = nil
+	x.holder.Release()
 }
 
 func (x *execution) outcomeEvent(prefix string, outcome *Outcome) *journal.Event {

@@ -39,7 +39,17 @@ func Limitf(format string, args ...any) error {
 // Meter counts the work and memory of one evaluation. It belongs to one goroutine.
 type Meter struct {
 	steps, bytes, checkAt int
+	// Watcher may be nil.
+	Watcher Watcher
 }
+
+// Watcher hears now and then what an evaluation has spent, and may hold it up or end it.
+type Watcher interface {
+	Watch(ctx context.Context, steps, bytes int) error
+}
+
+// Exhausted reports whether the evaluation has used up its steps or its memory.
+func (m *Meter) Exhausted() bool { return m.steps > MaxSteps || m.bytes > MaxMemory }
 
 // Spend counts steps of work, and now and then looks whether the context has ended.
 func (rt *Runtime) Spend(steps int) error {
@@ -55,6 +65,11 @@ func (rt *Runtime) check() error {
 	}
 	if rt.Context.Err() != nil {
 		return context.Cause(rt.Context)
+	}
+	if watcher := rt.meter.Watcher; watcher != nil {
+		if err := watcher.Watch(rt.Context, rt.meter.steps, rt.meter.bytes); err != nil {
+			return err
+		}
 	}
 	rt.meter.checkAt = rt.meter.steps + stepsPerCtxCheck
 	return nil
