@@ -138,8 +138,9 @@ func endingOf(t *testing.T, spec executor.Spec, d *disk, outcome executor.Outcom
 	return end, interrupted
 }
 
-func resumeSpec(t *testing.T) executor.Spec {
+func resumeSpec(t *testing.T, playbook string) executor.Spec {
 	spec := specFor(t, nil)
+	spec.Playbooks[0].Path = playbook
 	if err := os.CopyFS(spec.Dir, os.DirFS("testdata/resume")); err != nil {
 		t.Fatal(err)
 	}
@@ -160,17 +161,22 @@ func fixedCounts(end ending) ending {
 }
 
 func TestACrashAtAnyWriteLosesNothingAndRepeatsNothing(t *testing.T) {
+	t.Run("site", func(t *testing.T) { crashEverywhere(t, "site.yml", "h9") })
+	t.Run("rollout", func(t *testing.T) { crashEverywhere(t, "rollout.yml") })
+}
+
+func crashEverywhere(t *testing.T, playbook string, failedHosts ...string) {
 	const never = 1 << 30
-	spec, clean := resumeSpec(t), &disk{}
+	spec, clean := resumeSpec(t, playbook), &disk{}
 	outcome, err := attempt(t, spec, clean, never, 0)
-	if err != nil || !slices.Equal(outcome.FailedHosts, []string{"h9"}) {
+	if err != nil || !slices.Equal(outcome.FailedHosts, failedHosts) {
 		t.Fatalf("the clean run: %v, %+v", err, outcome)
 	}
 	want, _ := endingOf(t, spec, clean, outcome)
 	for n := range len(clean.writes) - 1 {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			t.Parallel()
-			spec, d := resumeSpec(t), &disk{}
+			spec, d := resumeSpec(t, playbook), &disk{}
 			if _, err := attempt(t, spec, d, n, uint64(n)); err == nil {
 				t.Fatal("it did not crash")
 			}

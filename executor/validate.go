@@ -21,25 +21,35 @@ func (e *Engine) Validate(ctx context.Context, spec Spec) Report {
 		return Report{Errors: reported(spec.Access.redactor(), problems)}
 	}
 	defer l.close()
-	checker := &check.Checker{Playbooks: l.playbooks, Modules: l.modules, Ansible: l.Ansible, Warn: l.warn}
-	problems = append(problems, checker.Plays(ctx, l.plays)...)
-
 	var report Report
+	var playFaults diag.Problems
 	selection, targeted := l.selection(), map[string]bool{}
 	for _, p := range l.plays {
 		outline, faults := l.outline(ctx, selection, p)
-		report.Plays, problems = append(report.Plays, outline), append(problems, faults...)
+		report.Plays, playFaults = append(report.Plays, outline), append(playFaults, faults...)
 		for _, name := range outline.Hosts {
 			if !targeted[name] {
 				targeted[name], report.Hosts = true, append(report.Hosts, name)
 			}
 		}
 	}
+	checker := &check.Checker{Playbooks: l.playbooks, Modules: l.modules, Ansible: l.Ansible, Warn: l.warn, Tags: selection.Tags, Idle: l.idlePlays(report)}
+	problems = slices.Concat(problems, checker.Plays(ctx, l.plays), playFaults)
 	if spec.StartAtTask != "" && !slices.ContainsFunc(l.plays, func(p *playbook.Play) bool { return selection.StartTask(p) != nil }) {
 		problems = append(problems, diag.Errorf(diag.Pos{File: "start_at_task"}, "no task is named '%s'; tasks in dynamic includes cannot be started at", spec.StartAtTask))
 	}
 	report.Errors, report.Warnings = reported(l.redactor, problems), reported(l.redactor, l.warnings)
 	return report
+}
+
+// idlePlays finds the plays that match no host. Where none matches, the inventory is yet to be given, and all are checked in full.
+func (l *loaded) idlePlays(report Report) map[*playbook.Play]bool {
+	idle := map[*playbook.Play]bool{}
+	inventoryKnown := slices.ContainsFunc(report.Hosts, l.Vars.Inventory().Has)
+	for i, p := range l.plays {
+		idle[p] = inventoryKnown && len(report.Plays[i].Hosts) == 0
+	}
+	return idle
 }
 
 func reported(redactor *redact.Redactor, problems diag.Problems) []Problem {

@@ -90,3 +90,21 @@ func TestValidationOutlinesHostsAndTasks(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 }
+
+func TestAFaultThatTheRunMayNotReachIsOnlyAWarning(t *testing.T) {
+	spec := specFor(t, map[string]string{"site.yml": `- hosts: all
+  tasks:
+    - {debug: {in_skipped_tag: 1}, tags: slow}
+    - {block: [ping: ], rescue: [debug: {in_rescue: 1}]}
+    - {include_tasks: absent.yml, loop: "{{ extras }}"}
+    - debug: {reached: 1}
+    - {meta: end_host, when: done}
+    - debug: {after_end: 1}
+- {hosts: "!all", tasks: [debug: {in_idle_play: 1}]}
+- {hosts: all, tasks: [debug: {reached_too: 1}]}
+`})
+	spec.SkipTags = []string{"slow"}
+	report := newEngine(t).Validate(t.Context(), spec)
+	expectProblems(t, report.Errors, "site.yml:6 reached", "site.yml:10 reached_too")
+	expectProblems(t, report.Warnings, "site.yml:3 in_skipped_tag", "site.yml:4 in_rescue", "site.yml:5 absent.yml", "site.yml:8 after_end", "site.yml:9 in_idle_play")
+}

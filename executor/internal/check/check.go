@@ -12,6 +12,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/ansible"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/module/action"
 	"github.com/playhook/playhook/executor/internal/module/registry"
 	"github.com/playhook/playhook/executor/internal/playbook"
 	"github.com/playhook/playhook/internal/diag"
@@ -25,12 +26,17 @@ type Checker struct {
 	Ansible   *ansible.Session
 	// Warn gets the faults that stop a run only if it comes to them and nothing covers the failure.
 	Warn func(*diag.Problem)
+	// Tags choose the tasks that run, and Idle has the plays that the run is not expected to give a host.
+	Tags playbook.TagFilter
+	Idle map[*playbook.Play]bool
 
 	errors diag.Problems
 	// followed has the includes that have been read, and whether that was under a guard.
 	followed map[string]bool
 	seen     map[value.Value]bool
 	tasks    []guardedTask
+	// mayHaveEnded means that a meta task on the way may have ended the play, or part of it.
+	mayHaveEnded bool
 }
 
 type guardedTask struct {
@@ -44,8 +50,9 @@ type guardedTask struct {
 func (c *Checker) Plays(ctx context.Context, plays []*playbook.Play) diag.Problems {
 	c.followed, c.seen = map[string]bool{}, map[value.Value]bool{}
 	for _, play := range plays {
-		c.nodes(slices.Concat(play.PreTasks, play.Tasks, play.PostTasks), false)
-		c.handlers(play.Handlers, false)
+		c.mayHaveEnded = false
+		c.nodes(slices.Concat(play.PreTasks, play.Tasks, play.PostTasks), c.Idle[play])
+		c.handlers(play.Handlers, c.Idle[play])
 	}
 	// Modules are looked up last, since any role on the way may have brought a library.
 	for _, task := range c.tasks {
@@ -79,7 +86,8 @@ func (c *Checker) nodes(nodes []playbook.Node, guarded bool) {
 			c.task(node, guarded)
 		case *playbook.Block:
 			c.nodes(node.Tasks, guarded || len(node.Rescue) > 0)
-			c.nodes(slices.Concat(node.Rescue, node.Always), guarded)
+			c.nodes(node.Rescue, true)
+			c.nodes(node.Always, guarded)
 		case *playbook.RoleUse:
 			c.nodes(slices.Concat(node.Dependencies, node.Tasks), guarded)
 		}
@@ -89,9 +97,14 @@ func (c *Checker) nodes(nodes []playbook.Node, guarded bool) {
 func (c *Checker) task(task *playbook.Task, covered bool) {
 	ignores, isBool := value.Bool(task.Level.Nearest("ignore_errors"))
 	covered = covered || ignores || !isBool && task.Level.Nearest("ignore_errors") != nil ||
-		slices.Contains(playbook.TagNames(task.Level.Gathered("tags")...), "never")
+		c.mayHaveEnded || !c.Tags.Selects(playbook.TagNames(task.Level.Gathered("tags")...))
+	if playbook.Builtin(task.Action) == "meta" && action.Meta(value.Str(task.FreeForm)).Ends() {
+		c.mayHaveEnded = true
+	}
 	guarded := covered || len(task.Level.Gathered("when")) > 0
 	c.tasks = append(c.tasks, guardedTask{task, covered, guarded})
+	// A loop may have no items.
+	guarded = guarded || task.Loop != nil && (task.LoopLookup != "" || !playbook.IsConstant(task.Loop))
 	included, err := c.include(task, guarded)
 	// An earlier task may yet write a file that is missing now.
 	c.report(guarded || errors.Is(err, fs.ErrNotExist) && c.Playbooks.Files.Gate.Controller() && c.mayWriteFiles(), err, task.ActionPos)

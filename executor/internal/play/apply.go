@@ -202,9 +202,10 @@ func (w *walker) meta(ctx context.Context, done *doneTask, m *member, what actio
 		}
 	case action.ClearHostErrors:
 		for _, other := range w.members {
-			other.Failed, other.Unreachable = false, false
+			other.Failed, other.Unreachable, other.pardoned = false, false, true
 		}
 		w.failedBefore = 0
+		w.describeMembers()
 	case action.RefreshInventory:
 		fresh, err := w.LoadInventory(ctx, done.place+"/inventory")
 		if err != nil {

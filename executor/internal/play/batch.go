@@ -39,6 +39,8 @@ type member struct {
 	*Host
 	// failing is set from a failure until a rescue. A failing host runs only rescue and always sections.
 	failing bool
+	// pardoned means that clear_host_errors has undone the failure that brought it to an always section.
+	pardoned bool
 	// left means that it runs nothing more in this batch.
 	left bool
 	// leftRole is the role that it has ended early.

@@ -42,17 +42,24 @@ func (hs *handlers) add(h *handler) {
 	}
 	hs.all = append(hs.all, h)
 	if h.Name != "" {
-		hs.byName[h.Name], hs.byName[h.task.Title(h.Name)] = h, h
-		if role := h.task.Level.Role; role != nil {
-			hs.byName[role.Name+" : "+h.Name] = h
+		for _, name := range h.spellings(h.Name) {
+			hs.byName[name] = h
 		}
 	}
-	for _, topic := range h.Topics {
-		others := slices.DeleteFunc(hs.byTopic[topic], func(other *handler) bool {
-			return h.Name != "" && other.task.Title(other.Name) == h.task.Title(h.Name)
-		})
-		hs.byTopic[topic] = append(others, h)
+	for _, written := range h.Topics {
+		for _, topic := range h.spellings(written) {
+			others := slices.DeleteFunc(hs.byTopic[topic], func(other *handler) bool { return h.Name != "" && other.Name == h.Name })
+			hs.byTopic[topic] = append(others, h)
+		}
 	}
+}
+
+// spellings are the ways to notify a name or topic of h: bare, or after its role's short or full name.
+func (h *handler) spellings(name string) []string {
+	if role := h.task.Level.Role; role != nil {
+		return slices.Compact([]string{name, role.Name + " : " + name, role.FullName() + " : " + name})
+	}
+	return []string{name}
 }
 
 func (hs *handlers) answering(notification string) []*handler {

@@ -128,11 +128,11 @@ func (w *walker) block(ctx context.Context, f frame, block *playbook.Block, memb
 func (w *walker) regardless(f frame, members []*member, section func([]*member) error) error {
 	failing := those(members, func(m *member) bool { return m.failing })
 	for _, m := range failing {
-		m.failing = false
+		m.failing, m.pardoned = false, false
 	}
 	err := section(members)
 	for _, m := range failing {
-		m.failing = true
+		m.failing = m.failing || !m.pardoned
 	}
 	w.unwind(f, members)
 	return err

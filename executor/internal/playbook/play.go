@@ -62,7 +62,7 @@ func (p *parser) playbook(document value.Value, path string, outer *Level) []*Pl
 		case importKey(entry) != "":
 			plays = append(plays, p.importPlaybook(entry, path, outer)...)
 		default:
-			plays = append(plays, p.play(entry, path, outer))
+			plays = append(plays, p.play(p.modernised(entry), path, outer))
 		}
 	}
 	return plays
@@ -83,7 +83,12 @@ func (p *parser) importPlaybook(entry *value.Dict, from string, outer *Level) []
 	if Builtin(key) == "include" {
 		p.warnf(pos, "'include' is out of date: it is run as import_playbook")
 	}
-	p.allowOnly(entry, []string{key, "name", "vars", "tags", "when"}, "import_playbook")
+	p.allowOnly(entry, append([]string{key, "when"}, commonKeywords...), "import_playbook")
+	for _, keyword := range entry.Names() {
+		if slices.Contains(commonKeywords, keyword) && !slices.Contains([]string{"name", "vars", "tags"}, keyword) {
+			p.warnf(entry.PosOf(keyword), "'%s' has no effect on import_playbook, as in Ansible: set it on the plays", keyword)
+		}
+	}
 	level := p.level(outer, entry)
 	level.Play = &Play{Dir: filepath.Dir(from)}
 	name, ok := p.staticText(entry.At(key), level, pos)

@@ -108,9 +108,8 @@ func (p *parser) requestedRole(request RoleRequest, level *Level, pos diag.Pos) 
 func (p *parser) roleEntry(item value.Value, parent *Level, pos diag.Pos) *RoleUse {
 	name, keywords, params := item, value.NewDict(), value.NewDict()
 	if entry, ok := item.(*value.Dict); ok {
-		if name = entry.At("role"); name == nil {
-			name = entry.At("name")
-		}
+		entry = p.modernised(entry)
+		name = roleName(entry)
 		keywords.Pos = entry.Pos
 		for key, v := range entry.All() {
 			switch key := value.Str(key); {
@@ -134,6 +133,22 @@ func (p *parser) roleEntry(item value.Value, parent *Level, pos diag.Pos) *RoleU
 		}
 	}
 	return p.role(RoleRequest{Name: text}, params, level, pos)
+}
+
+// roleName reads which role an entry means. A dependency may give only the source that it is installed from.
+func roleName(entry *value.Dict) value.Value {
+	source, hasSource := value.Text(entry.At("src"))
+	switch {
+	case entry.At("role") != nil:
+		return entry.At("role")
+	case entry.At("name") != nil || !hasSource:
+		return entry.At("name")
+	}
+	source, _, _ = strings.Cut(source, ",")
+	if strings.Contains(source, "://") || strings.Contains(source, "@") {
+		source = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(source), ".git"), ".tar.gz")
+	}
+	return source
 }
 
 // role reads one appearance of a role. It takes level for its own.

@@ -21,6 +21,10 @@ func (p *parser) nodeList(items []value.Value, level *Level, pos diag.Pos) []Nod
 	var nodes []Node
 	for _, item := range items {
 		entry, ok := item.(*value.Dict)
+		if item == nil {
+			// This is a dash whose task has been commented out.
+			continue
+		}
 		if !ok {
 			p.errorf(posOf(item, pos), "a task must be a dict, not %s", value.TypeName(item))
 			continue
@@ -28,7 +32,7 @@ func (p *parser) nodeList(items []value.Value, level *Level, pos diag.Pos) []Nod
 		if !p.spend(entry.Pos) {
 			break
 		}
-		if node := p.nodeOf(entry, level); node != nil {
+		if node := p.nodeOf(p.modernised(entry), level); node != nil {
 			nodes = append(nodes, node)
 		}
 	}

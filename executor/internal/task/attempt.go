@@ -63,9 +63,6 @@ func (a *attempt) run(ctx context.Context) (result module.Result, final bool, er
 		return nil, true, err
 	}
 	module.Complete(result)
-	if !a.diff {
-		result.Delete("diff")
-	}
 	if a.begun != nil && a.begun.Changed && !value.Truthy(result.At("failed")) {
 		// The change may have been made before the crash, so its handlers are still owed.
 		result.Set("changed", true)

@@ -36,6 +36,8 @@ type item struct {
 	hidden      bool
 	interrupted bool
 	verbose     bool
+	// spared means that the retries ran out, and that failed_when still says that this is no failure.
+	spared bool
 }
 
 // settings are the keywords of an item that runs.
@@ -62,7 +64,25 @@ func (it *item) readSettings(ctx context.Context) error {
 		async: k.Int("async", 0), poll: k.Int("poll", it.Config.PollInterval), timeout: k.Int("timeout", it.Config.TaskTimeout),
 		attempts: 1 + max(0, k.Int("retries", retries)), delay: k.Float("delay", defaultDelaySeconds),
 	}
-	return k.Err
+	switch {
+	case k.Err != nil:
+		return k.Err
+	case it.delegate != "":
+		return it.seeDelegate(context.WithoutCancel(ctx))
+	}
+	return it.refuseEmptyDelegate(ctx)
+}
+
+// refuseEmptyDelegate keeps a task from running on its own host because the name of another came out empty.
+func (it *item) refuseEmptyDelegate(ctx context.Context) error {
+	written := it.Task.Level.Nearest("delegate_to")
+	if playbook.IsConstant(written) {
+		return nil
+	}
+	if v, err := it.eval.Resolve(ctx, written); err != nil || v == value.Omit {
+		return err
+	}
+	return fmt.Errorf("Empty hostname produced from delegate_to: %q. To run on the task's own host, give omit", value.Str(written))
 }
 
 // runItem takes an item from its condition to its outcome.
@@ -159,9 +179,10 @@ func (it *item) until(ctx context.Context, number int, begun *beginning) (module
 			return result, nil
 		}
 		if number >= it.attempts {
+			it.spared = it.Task.Own("failed_when") != nil && result.At("failed_when_result") == false
 			return result.With("attempts", number-1, "failed", true), nil
 		}
-		it.record(a.part, struct{}{}, it.event("task.retry", it.shown(ctx).With("result", result, "attempt", number, "retries_left", it.attempts-number)))
+		it.record(a.part, struct{}{}, it.event("task.retry", it.shown(ctx).With("result", shownResult(result, it.diff), "attempt", number, "retries_left", it.attempts-number)))
 	}
 }
 
@@ -233,6 +254,9 @@ func (it *item) shown(ctx context.Context) *value.Dict {
 func (it *item) conclude(ctx context.Context, result module.Result) *Outcome {
 	ctx = context.WithoutCancel(ctx)
 	outcome := outcomeOf(result)
+	if it.spared {
+		outcome.Status = OK
+	}
 	k := it.eval.Keywords(ctx, it.Task.Level)
 	if outcome.Status == OK {
 		outcome.Effects, outcome.Notify = it.effects, k.Texts("notify")
@@ -250,7 +274,7 @@ func (it *item) conclude(ctx context.Context, result module.Result) *Outcome {
 	if k.Err != nil {
 		it.Warn(k.Err.Error())
 	}
-	outcome.shown = it.shown(ctx)
+	outcome.shown, outcome.ShowsDiff = it.shown(ctx), it.diff
 	outcome.Interrupted, outcome.NoLog = it.interrupted, outcome.shown.Has("no_log")
 	return outcome
 }

@@ -278,7 +278,7 @@ func summary(items []*Outcome) *Outcome {
 		results.Items = append(results.Items, item.Result.Dict)
 		whole.Effects = append(whole.Effects, item.Effects...)
 		whole.Notify = append(whole.Notify, item.Notify...)
-		whole.NoLog = whole.NoLog || item.NoLog
+		whole.NoLog, whole.ShowsDiff = whole.NoLog || item.NoLog, whole.ShowsDiff || item.ShowsDiff
 		if item.Interrupted {
 			whole.Interrupted = true
 			result.Set("interrupted", true)

@@ -25,6 +25,8 @@ type Outcome struct {
 	// Interrupted means that a crash left it unknown what the step did. Nothing covers or rescues that.
 	Interrupted bool `json:"interrupted,omitempty"`
 	NoLog       bool `json:"no_log,omitempty"`
+	// ShowsDiff is diff mode. Without it, a result's diff is registered but is in no event.
+	ShowsDiff bool `json:"shows_diff,omitempty"`
 	// Result is left out of a task's record if nothing will read it.
 	Result  value.Kept      `json:"result,omitzero"`
 	Effects []action.Effect `json:"effects,omitempty"`
@@ -58,4 +60,25 @@ func failure(err error) *value.Dict {
 
 func skippedBy(condition value.Value) *value.Dict {
 	return value.NewDict("changed", false, "skipped", true, "skip_reason", "Conditional result was False", "false_condition", condition)
+}
+
+// shownResult is result as events have it.
+func shownResult(result *value.Dict, withDiff bool) *value.Dict {
+	items, isLoop := result.At("results").(*value.List)
+	if withDiff || !isLoop && !result.Has("diff") {
+		return result
+	}
+	result = result.Copy()
+	result.Delete("diff")
+	if isLoop {
+		shown := value.NewList()
+		for _, item := range items.Items {
+			if dict, ok := item.(*value.Dict); ok {
+				item = shownResult(dict, false)
+			}
+			shown.Items = append(shown.Items, item)
+		}
+		result.Set("results", shown)
+	}
+	return result
 }

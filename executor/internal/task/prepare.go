@@ -120,19 +120,22 @@ func (a *attempt) target(ctx context.Context) (connect.Target, error) {
 }
 
 func (a *attempt) environment(ctx context.Context) ([]string, error) {
-	var all *value.Dict
+	all := value.NewDict()
 	for _, written := range a.Task.Level.Gathered("environment") {
-		v, err := a.eval.Resolve(ctx, written)
-		dict, ok := v.(*value.Dict)
-		switch name := playbook.Builtin(a.Task.Action); {
-		case jinja.IsUndefined(err) && (name == "setup" || name == "gather_facts"):
-			// A play's environment may use the very facts that this task is to gather.
-		case err != nil:
+		v, err := a.eval.ResolveShallow(ctx, written)
+		if err != nil && !a.awaitsFacts(err) {
 			return nil, fmt.Errorf("the keyword 'environment' cannot be evaluated: %w", err)
-		case ok:
-			all = all.Copy().Update(dict)
-		case value.Truthy(v) && v != value.Omit:
+		}
+		dict, ok := v.(*value.Dict)
+		if err == nil && !ok && value.Truthy(v) && v != value.Omit {
 			a.Warn("'environment' is passed over, since it is not a dict")
+		}
+		for name, v := range dict.All() {
+			if v, err = a.eval.Resolve(ctx, v); err != nil && !a.awaitsFacts(err) {
+				return nil, fmt.Errorf("the keyword 'environment' cannot be evaluated: %w", err)
+			} else if err == nil && v != value.Omit {
+				all.Set(name, v)
+			}
 		}
 	}
 	var env []string
@@ -142,11 +145,19 @@ func (a *attempt) environment(ctx context.Context) ([]string, error) {
 	return env, nil
 }
 
+// awaitsFacts reports whether err comes of a play's environment using facts that are yet to be gathered.
+func (a *attempt) awaitsFacts(err error) bool {
+	name := playbook.Builtin(a.Task.Action)
+	return jinja.IsUndefined(err) && (name == "setup" || name == "gather_facts" || strings.Contains(err.Error(), "'ansible_env' is undefined"))
+}
+
 // arguments evaluates the task's arguments on top of its module's defaults.
 func (a *attempt) arguments(ctx context.Context, m *module.Module, name string) (*value.Dict, error) {
-	args, err := a.moduleDefaults(ctx, m, name)
-	if err != nil {
-		return nil, err
+	args := value.NewDict()
+	for _, covered := range append(a.backend(m), name) {
+		if err := a.addDefaults(ctx, m, args, covered); err != nil {
+			return nil, err
+		}
 	}
 	layers := []value.Value{a.Task.ArgsTemplate, a.Task.Args}
 	if free := a.Task.FreeForm; free != nil && m.FreeForm != "" {
@@ -193,14 +204,27 @@ func (a *attempt) addArguments(ctx context.Context, m *module.Module, args *valu
 	return nil
 }
 
-// moduleDefaults evaluates the nearest module_defaults of the module, on top of those of its groups.
-func (a *attempt) moduleDefaults(ctx context.Context, m *module.Module, name string) (*value.Dict, error) {
+// backendFacts name, for the modules that stand for several others, the fact that says which.
+var backendFacts = map[string]string{"service": "service_mgr", "package": "pkg_mgr"}
+
+// backend has the module that m stands for on this host, if the facts say. Its defaults apply to m too.
+func (a *attempt) backend(m *module.Module) []string {
+	if fact := backendFacts[m.Name]; fact != "" {
+		if name, known := a.Vars.Fact(a.workedOn(), fact); known && playbook.IsVariableName(value.Str(name)) {
+			return []string{value.Str(name)}
+		}
+	}
+	return nil
+}
+
+// addDefaults adds the nearest module_defaults of the module name, on top of those of its groups.
+func (a *attempt) addDefaults(ctx context.Context, m *module.Module, args *value.Dict, name string) error {
 	groups := value.NewDict()
 	var own value.Value
 	for _, written := range a.Task.Level.Gathered("module_defaults") {
 		entries, ok := written.(*value.Dict)
 		if !ok {
-			return nil, errors.New("'module_defaults' must be a dict of modules, or a list of such")
+			return errors.New("'module_defaults' must be a dict of modules, or a list of such")
 		}
 		for _, key := range entries.Names() {
 			switch {
@@ -212,13 +236,12 @@ func (a *attempt) moduleDefaults(ctx context.Context, m *module.Module, name str
 			}
 		}
 	}
-	args := value.NewDict()
 	for _, defaults := range groups.All() {
 		if err := a.addArguments(ctx, m, args, defaults); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return args, a.addArguments(ctx, m, args, own)
+	return a.addArguments(ctx, m, args, own)
 }
 
 func (a *attempt) hideSecrets(m *module.Module, args *value.Dict) {

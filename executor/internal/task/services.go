@@ -118,7 +118,8 @@ func (s services) RunModule(ctx context.Context, name string, args *value.Dict) 
 		// gather_facts would call itself without end.
 		return nil, fmt.Errorf("%s is not a module that runs on a host", name)
 	}
-	if use.args, err = s.a.moduleDefaults(ctx, use.module, name); err != nil {
+	use.args = value.NewDict()
+	if err = s.a.addDefaults(ctx, use.module, use.args, name); err != nil {
 		return nil, err
 	}
 	use.args.Update(args)

@@ -98,7 +98,7 @@ func (x *execution) contained(ctx context.Context) (outcome *Outcome, err error)
 	if err != nil {
 		return outcomeOf(failure(err)), nil
 	}
-	x.eval = x.At(x.place(), scope.Implying(x.implied()))
+	x.eval = x.At(x.place(), scope.Implying(x.implied(context.WithoutCancel(ctx), x.Host, scope)))
 	x.title = x.titleIn(ctx, x.eval)
 	if !x.isMeta() {
 		x.Log.Announce(x.key("/begun"), func() *journal.Event { return x.event("task.started", nil) })
@@ -123,27 +123,6 @@ func (x *execution) place() render.Place {
 		subfolder = "vars"
 	}
 	return render.Place{SearchPath: x.Task.SearchPath, Subfolder: subfolder, Warn: x.Warn}
-}
-
-// implied are the variables that a task has even if nothing sets them.
-func (x *execution) implied() *value.Dict {
-	level := x.Task.Level
-	implied := value.NewDict("ansible_search_path", value.Strings(x.Task.SearchPath), "ansible_host", x.Host, "ansible_ssh_host", x.Host,
-		"environment", value.NewList(level.Gathered("environment")...), "ansible_connection", "ssh")
-	imply := func(variable, keyword, setting string) {
-		if v := level.Nearest(keyword); v != nil && playbook.IsConstant(v) {
-			implied.Set(variable, v)
-		} else if setting != "" {
-			implied.Set(variable, setting)
-		}
-	}
-	imply("ansible_connection", "connection", x.Connection.Connection)
-	imply("ansible_user", "remote_user", x.Connection.User)
-	imply("ansible_port", "port", "")
-	if user, ok := implied.Get("ansible_user"); ok {
-		implied.Set("ansible_ssh_user", user)
-	}
-	return implied
 }
 
 func (x *execution) isMeta() bool { return playbook.Builtin(x.Task.Action) == "meta" }
@@ -198,7 +177,7 @@ func (x *execution) record(part string, data any, event *journal.Event) {
 }
 
 func (x *execution) outcomeEvent(prefix string, outcome *Outcome) *journal.Event {
-	data := outcome.shown.Copy().With("result", outcome.Result.Dict)
+	data := outcome.shown.Copy().With("result", shownResult(outcome.Result.Dict, outcome.ShowsDiff))
 	if outcome.NoLog {
 		data.Set("no_log", true)
 	}

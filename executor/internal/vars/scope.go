@@ -17,9 +17,13 @@ type Scope struct {
 	dir   string
 	role  *playbook.Role
 	// over are above all else, and layers below the magic variables. Both have the strongest last.
-	over, layers   []*value.Dict
-	magic, implied *value.Dict
+	over, layers []*value.Dict
+	magic        *value.Dict
+	implied      Fallback
 }
+
+// Fallback gives a variable that nothing sets.
+type Fallback func(name string) (v value.Value, found bool, err error)
 
 var noFacts = value.NewDict("ansible_facts", value.NewDict())
 
@@ -89,10 +93,10 @@ func (s *Scope) With(vars *value.Dict) *Scope {
 // mostOverlays keeps a long loop, which adds a layer for each item, from slowing every lookup.
 const mostOverlays = 16
 
-// Implying returns a scope that has vars wherever nothing sets them.
-func (s *Scope) Implying(vars *value.Dict) *Scope {
+// Implying returns a scope that has the variables of implied wherever nothing sets them.
+func (s *Scope) Implying(implied Fallback) *Scope {
 	inner := *s
-	inner.implied = vars
+	inner.implied = implied
 	return &inner
 }
 
@@ -116,8 +120,8 @@ func (s *Scope) WithFacts(facts *value.Dict) *Scope {
 // Lookup implements jinja.Scope.
 func (s *Scope) Lookup(name string) (value.Value, bool, error) {
 	v, found := s.find(name)
-	if !found {
-		v, found = s.implied.Get(name)
+	if !found && s.implied != nil {
+		return s.implied(name)
 	}
 	return v, found, nil
 }
@@ -226,19 +230,22 @@ func roleValue(role *playbook.Role, name string) (value.Value, bool) {
 	return value.Strings(parents), parents != nil
 }
 
-// Names lists the variables, sorted.
+// Names lists the variables in the order in which they were first set, from the weakest layer up.
 func (s *Scope) Names() []string {
-	names := []string{"groups", "playbook_dir"}
-	for _, name := range slices.Concat(hostMagic, roleMagic) {
-		if _, ok := s.magicValue(name); ok {
-			names = append(names, name)
+	all := value.NewDict()
+	for _, layer := range slices.Concat(s.layers, []*value.Dict{s.store.Magic, s.magic}, s.over) {
+		all.Update(layer)
+	}
+	for _, name := range slices.Concat([]string{"groups", "playbook_dir"}, hostMagic, roleMagic) {
+		if v, ok := s.magicValue(name); ok {
+			all.Set(name, v)
 		}
 	}
-	for _, layer := range slices.Concat(s.over, s.layers, []*value.Dict{s.magic, s.store.Magic}) {
-		names = append(names, layer.Names()...)
-	}
-	return sortedSet(names)
+	return all.Names()
 }
+
+// AsDict returns the scope as a value for templates to read.
+func (s *Scope) AsDict() value.Value { return scopeVars{s} }
 
 // hostVars is the variable hostvars. It knows nothing of the play or its roles.
 type hostVars struct {

@@ -39,6 +39,10 @@
     - shell: echo detached >> {{ log }}
       async: 60
       poll: 0
+      register: detached
+      when: inventory_hostname == 'h2'
+    - async_status: {jid: "{{ detached.ansible_job_id }}"}
+      changed_when: false
       when: inventory_hostname == 'h2'
     - add_host: {name: h9, ansible_connection: local, from: "{{ release }}"}
     - set_fact: {leader: "{{ 1000000000 | random }}"}

@@ -96,7 +96,7 @@ func checkOptions(spec, given *value.Dict) []string {
 		required, _ := value.Bool(rules.At("required"))
 		if !present && required {
 			missing = append(missing, name)
-		} else if argument != nil {
+		} else if argument != nil || required {
 			faults = append(faults, checkArgument(name, rules, argument)...)
 		}
 	}

@@ -33,6 +33,9 @@ func (m Meta) ForAllHosts() bool {
 	return m == ClearFacts || m == ClearHostErrors || m == EndBatch || m == EndPlay || m == RefreshInventory
 }
 
+// Ends reports whether it keeps a host from the tasks after it.
+func (m Meta) Ends() bool { return m == EndBatch || m == EndHost || m == EndPlay || m == EndRole }
+
 var meta = local(module.Module{
 	Name: "meta", Summary: "Steers the play: flushes handlers, or ends it for a host or for all.", FreeForm: "free_form",
 	Params: []module.Param{{Name: "free_form", Required: true, Choices: strings.Fields(

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,7 +33,6 @@ var includeVars = local(module.Module{
 	if err != nil {
 		return nil, module.Fail(err.Error(), "message", err.Error(), "ansible_facts", value.NewDict(), "ansible_included_var_files", value.NewList())
 	}
-	merge := args.String("hash_behaviour") == "merge"
 	var loaded *value.Dict
 	for _, path := range paths {
 		vars, err := task.Renderer().Files.Vars(path)
@@ -41,13 +42,13 @@ var includeVars = local(module.Module{
 		if raw, _ := task.Files().ReadFile(path); vault.IsEncrypted(raw) {
 			task.Hide()
 		}
-		loaded = playbook.Combine(loaded, vars, merge)
+		loaded = playbook.Combine(loaded, vars, false)
 	}
 	loaded = loaded.Copy()
 	if args.Given("name") {
 		loaded = value.NewDict(args.String("name"), loaded)
 	}
-	if merge {
+	if args.String("hash_behaviour") == "merge" {
 		known := value.NewDict()
 		for _, name := range loaded.Names() {
 			if v, found, _ := task.Evaluator().Scope.Lookup(name); found {
@@ -69,7 +70,7 @@ func varsPaths(args module.Args, task Task) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		return varsFolder(args, task, dir, 1)
+		return varsFolder(args, task, dir, nil)
 	}
 	if slices.ContainsFunc([]string{"depth", "files_matching", "ignore_files", "ignore_unknown_extensions"}, args.Given) {
 		return nil, errors.New("You are mixing file only and dir only arguments, these are incompatible")
@@ -78,8 +79,13 @@ func varsPaths(args module.Args, task Task) ([]string, error) {
 	return []string{path}, err
 }
 
-// varsFolder lists a folder's files by name, and then those of its folders.
-func varsFolder(args module.Args, task Task, dir string, depth int) ([]string, error) {
+// varsFolder lists a folder's files by name, and then those of its folders. It follows links, but not to the folders above.
+func varsFolder(args module.Args, task Task, dir string, above []fs.FileInfo) ([]string, error) {
+	info, err := task.Files().Stat(dir)
+	if err != nil || slices.ContainsFunc(above, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }) {
+		return nil, err
+	}
+	above = append(slices.Clip(above), info)
 	entries, err := task.Files().ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -91,11 +97,11 @@ func varsFolder(args module.Args, task Task, dir string, depth int) ([]string, e
 			continue
 		}
 		var found []string
-		if !entry.IsDir() {
+		if !task.Files().IsDir(path) {
 			found, err = wantedVarsFile(args, path)
 			paths = append(paths, found...)
-		} else if args.Int("depth") == 0 || depth < args.Int("depth") {
-			found, err = varsFolder(args, task, path, depth+1)
+		} else if args.Int("depth") == 0 || len(above) < args.Int("depth") {
+			found, err = varsFolder(args, task, path, above)
 			deeper = append(deeper, found...)
 		}
 		if err != nil {

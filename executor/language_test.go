@@ -1,0 +1,76 @@
+package executor_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestOldKeywordsRunWithAWarning(t *testing.T) {
+	spec := specFor(t, map[string]string{
+		"site.yml": `- hosts: h1
+  gather_facts: false
+  sudo: false
+  tasks:
+    - {command: "touch {{ playbook_dir }}/always", always_run: true}
+    - {command: "touch {{ playbook_dir }}/never", always_run: false}
+    - {include: more.yml, static: false}
+`,
+		"more.yml": "- ping:",
+	})
+	spec.Check = true
+	expectProblems(t, newEngine(t).Validate(t.Context(), spec).Warnings,
+		"site.yml:3 use become", "site.yml:5 use check_mode", "site.yml:6 use check_mode", "site.yml:7 'static'", "site.yml:7 'include'")
+	succeed(t, spec)
+	for name, want := range map[string]bool{"always": true, "never": false} {
+		if _, err := os.Stat(filepath.Join(spec.Dir, name)); (err == nil) != want {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestADiffIsRegisteredButShownOnlyInDiffMode(t *testing.T) {
+	for _, diffMode := range []bool{false, true} {
+		spec := specFor(t, map[string]string{
+			"library/differ": "#!/bin/sh\n# WANT_JSON\necho '{\"diff\": {\"before\": \"old-text\", \"after\": \"\"}}'\n",
+			"site.yml": `- hosts: h1
+  gather_facts: false
+  tasks:
+    - {differ: , register: one}
+    - {differ: , register: many, loop: [1]}
+    - assert: {that: one.diff.before == many.results.0.diff.before}
+`,
+		})
+		spec.Diff = diffMode
+		if seen := succeed(t, spec); strings.Contains(seen.String(), "old-text") != diffMode {
+			t.Errorf("with diff mode %v:\n%s", diffMode, seen)
+		}
+	}
+}
+
+func TestIncludeVarsFollowsLinksButNotInCircles(t *testing.T) {
+	spec := specFor(t, map[string]string{
+		"site.yml":     "- {hosts: h1, gather_facts: false, tasks: [{include_vars: {dir: vars}, register: r}, assert: {that: [a == 1, b == 2, r.ansible_included_var_files | length == 2]}]}",
+		"vars/a.yml":   "a: 1",
+		"shared/b.yml": "b: 2",
+	})
+	for link, target := range map[string]string{"vars/shared": "../shared", "shared/back": "../vars"} {
+		if err := os.Symlink(target, filepath.Join(spec.Dir, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	succeed(t, spec)
+}
+
+func TestDefaultsOfTheHostsManagerReachTheGenericModule(t *testing.T) {
+	seen := succeed(t, tasksFor(t, `    - set_fact: {pkg_mgr: apt, cacheable: true}
+    - package: {name: anything}
+      module_defaults: {apt: {state: "{{ undef('the default was read') }}"}}
+      check_mode: true
+      ignore_errors: true
+`))
+	if failed := seen.ofType("task.failed").String(); !strings.Contains(failed, "the default was read") {
+		t.Errorf("%s", seen)
+	}
+}

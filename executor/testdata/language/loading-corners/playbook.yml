@@ -1,0 +1,2 @@
+- import_playbook: inner.yml
+  become: false

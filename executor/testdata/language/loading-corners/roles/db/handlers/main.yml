@@ -1,0 +1,2 @@
+- {name: reload db, debug: {msg: db}, listen: reload}
+- {name: shared name, debug: {msg: db}, listen: reload}

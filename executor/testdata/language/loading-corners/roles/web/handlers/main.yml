@@ -1,0 +1,2 @@
+- {name: reload web, debug: {msg: web}, listen: reload}
+- {name: shared name, debug: {msg: web}, listen: reload}

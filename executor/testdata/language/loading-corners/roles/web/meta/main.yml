@@ -1,0 +1,3 @@
+dependencies:
+  - src: https://git.example.com/team/base.git
+    version: main

@@ -1,0 +1,1 @@
+settings: {first: 1}

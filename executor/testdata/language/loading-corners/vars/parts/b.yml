@@ -1,0 +1,1 @@
+settings: {second: 2}
