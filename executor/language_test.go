@@ -74,3 +74,15 @@ func TestDefaultsOfTheHostsManagerReachTheGenericModule(t *testing.T) {
 		t.Errorf("%s", seen)
 	}
 }
+
+func TestDebugShowsWhatIsDefinedOfAVariable(t *testing.T) {
+	succeed(t, tasksFor(t, `    - debug: {var: partial}
+      vars: {partial: {known: [1, "{{ nope }}"], plain: "{{ 1 + 1 }}"}}
+      register: shown
+    - assert: {that: "shown.partial == {'known': [1, 'VARIABLE IS NOT DEFINED!'], 'plain': 2}"}
+    - {debug: {var: "{{ item }}"}, loop: ["[1, 2] | length"], register: shown}
+    - assert: {that: "shown.results[0]['[1, 2] | length'] == 2"}
+    - {debug: {var: "{{ item }}"}, loop: ["{{ '[1, 2]' ~ ' | length' }}"], register: computed, ignore_errors: true}
+    - assert: {that: computed is failed}
+`))
+}

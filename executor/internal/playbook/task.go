@@ -88,11 +88,14 @@ func (p *parser) task(entry *value.Dict, parent *Level) *Task {
 	for _, key := range entry.Names() {
 		v, pos := entry.At(key), entry.PosOf(key)
 		if lookup, isWith := strings.CutPrefix(key, "with_"); isWith || key == "loop" {
+			if !isWith && v == nil {
+				continue
+			}
 			if task.Loop != nil || v == nil {
 				p.errorf(pos, "a task takes one loop, and it needs a value: '%s' breaks that", key)
 			}
 			if task.Loop = v; isWith {
-				task.LoopLookup = lookup
+				task.Loop, task.LoopLookup = trimmed(v), lookup
 			}
 			continue
 		}
@@ -168,6 +171,14 @@ func splitAction(text string) (name, rest string) {
 		}
 	}
 	return text, ""
+}
+
+// trimmed drops the spaces around a template, which would make text of the list that it gives.
+func trimmed(v value.Value) value.Value {
+	if template, ok := v.(*value.Template); ok && template.Source != strings.TrimSpace(template.Source) {
+		return value.NewTemplate(strings.TrimSpace(template.Source), template.Pos)
+	}
+	return v
 }
 
 // sameTrust gives part of a text the standing of the whole: a template only if that was one.

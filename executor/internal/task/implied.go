@@ -73,7 +73,8 @@ func (it *item) seeDelegate(ctx context.Context) error {
 		return err
 	}
 	scope = scope.With(it.scopeVars)
-	shown := value.NewDict(it.delegate, scope.With(value.NewDict("inventory_hostname", it.Host)).AsDict())
-	it.eval = it.eval.In(it.eval.Scope.Implying(it.implied(ctx, it.delegate, scope)).With(value.NewDict("ansible_delegated_vars", shown)))
+	implied := it.implied(ctx, it.delegate, scope)
+	shown := value.NewDict(it.delegate, scope.Implying(implied).With(value.NewDict("inventory_hostname", it.Host)).AsDict())
+	it.eval = it.eval.In(it.eval.Scope.Implying(implied).With(value.NewDict("ansible_delegated_vars", shown)))
 	return nil
 }

@@ -184,7 +184,11 @@ func (x *execution) items(ctx context.Context) (*value.Dict, error) {
 		return nil, err
 	}
 	if x.Task.LoopLookup != "" {
-		found, err := x.eval.Lookup(ctx, x.Task.LoopLookup, playbook.Items(items))
+		terms, isList := items.(*value.List)
+		if !isList {
+			terms = value.NewList(items)
+		}
+		found, err := x.eval.Lookup(ctx, x.Task.LoopLookup, terms.Items)
 		if items = value.NewList(found...); err != nil {
 			return nil, err
 		}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/playbook"
+	"github.com/playhook/playhook/executor/internal/render"
 	"github.com/playhook/playhook/internal/jinja"
 	"github.com/playhook/playhook/internal/value"
 )
@@ -37,7 +39,7 @@ var variablePath = regexp.MustCompile(`^[A-Za-z_]\w*(\.\w+|\[(-?\d+|\w+|'[^'\\{}
 
 func debugVar(ctx context.Context, given value.Value, task Task) (module.Result, error) {
 	var err error
-	if !playbook.IsConstant(given) {
+	if given = spelledOut(given, task.Evaluator()); !playbook.IsConstant(given) {
 		if given, err = task.Evaluator().Resolve(ctx, given); err != nil {
 			return nil, err
 		}
@@ -51,9 +53,53 @@ func debugVar(ctx context.Context, given value.Value, task Task) (module.Result,
 	shown, err := task.Evaluator().Eval(ctx, expression)
 	if jinja.IsUndefined(err) {
 		task.Warn(err.Error())
-		shown, err = "VARIABLE IS NOT DEFINED!", nil
+		shown, err = asFarAsDefined(ctx, task.Evaluator(), value.NewTemplate("{{ "+expression.Source+" }}", expression.Pos))
 	}
 	return value.NewDict(expression.Source, shown), err
+}
+
+var onlyAVariable = regexp.MustCompile(`^\{\{\s*(\w+)\s*\}\}$`)
+
+// spelledOut returns the author's own text if v is only a variable that holds such, as a loop's item may.
+func spelledOut(v value.Value, eval *render.Evaluator) value.Value {
+	if written, ok := v.(*value.Template); ok {
+		if match := onlyAVariable.FindStringSubmatch(written.Source); match != nil {
+			held, _, _ := eval.Scope.Lookup(match[1])
+			if text, authored := held.(*value.Template); authored && playbook.IsConstant(text) {
+				return text
+			}
+		}
+	}
+	return v
+}
+
+// asFarAsDefined resolves v with a note in place of each part that is undefined, so that one does not hide all the others.
+func asFarAsDefined(ctx context.Context, eval *render.Evaluator, v value.Value) (value.Value, error) {
+	whole, err := eval.Resolve(ctx, v)
+	if !jinja.IsUndefined(err) {
+		return whole, err
+	}
+	top, _ := eval.ResolveShallow(ctx, v)
+	switch top := top.(type) {
+	case *value.List:
+		shown := value.NewList(slices.Clone(top.Items)...)
+		for i, item := range top.Items {
+			if shown.Items[i], err = asFarAsDefined(ctx, eval, item); err != nil {
+				return nil, err
+			}
+		}
+		return shown, nil
+	case *value.Dict:
+		shown := value.NewDict()
+		for key, item := range top.All() {
+			if item, err = asFarAsDefined(ctx, eval, item); err != nil {
+				return nil, err
+			}
+			shown.Set(key, item)
+		}
+		return shown, nil
+	}
+	return "VARIABLE IS NOT DEFINED!", nil
 }
 
 var assert = local(module.Module{

@@ -36,7 +36,7 @@
         - debug: {msg: not failed}
       always:
         - meta: clear_host_errors
-    - debug: {msg: "after the pardon: {{ ansible_play_hosts }}"}
+    - debug: {msg: after the pardon}
     - block:
         - fail:
           when: inventory_hostname == 'h2'

@@ -12,7 +12,7 @@
       command: "true"
       notify: reload
     - meta: flush_handlers
-    - include_vars: {dir: parts, hash_behaviour: merge}
+    - include_vars: {dir: vars/parts, hash_behaviour: merge}
     - debug: {msg: "{{ settings | dictsort }}"}
     - validate_argument_spec:
         argument_spec: {count: {type: int, required: true}}
@@ -22,3 +22,6 @@
         argument_spec: {word: {type: str, required: true}, count: {type: int}}
         provided_arguments: {word: null, count: null}
       ignore_errors: true
+    - {debug: {msg: no loop}, loop: }
+    - {debug: {msg: "{{ item }}"}, with_items: " {{ [1, 2] }} "}
+    - {debug: {msg: "{{ item is none }}"}, with_items: "{{ none }}"}
