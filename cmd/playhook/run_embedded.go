@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,6 +61,11 @@ func (c *runCmd) openEmbedded(ctx context.Context, std streams) (backend, error)
 	person := newPrompter(std)
 	if person.atTerminal() {
 		spec.Prompt = person.ask
+	} else if c.SyntaxCheck {
+		// The run that is being checked may well have a terminal, so its vars_prompt is no fault.
+		spec.Prompt = func(context.Context, executor.Question) (string, error) {
+			return "", errors.New("there is no terminal to ask in")
+		}
 	}
 	if err := c.Local.readPasswords(ctx, person, &spec); err != nil {
 		return nil, err
