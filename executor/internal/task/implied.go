@@ -2,10 +2,10 @@ package task
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/playhook/playhook/executor/internal/vars"
+	"github.com/playhook/playhook/internal/jinja"
 	"github.com/playhook/playhook/internal/value"
 )
 
@@ -21,7 +21,7 @@ var connectionNames = map[string][]string{
 }
 
 // implied gives the variables that a task has even if nothing sets them. It works on the host name, whose variables are scope.
-func (x *execution) implied(ctx context.Context, name string, scope *vars.Scope) vars.Fallback {
+func (x *execution) implied(name string, scope *vars.Scope) vars.Fallback {
 	return func(variable string) (value.Value, bool, error) {
 		switch variable {
 		case "ansible_search_path":
@@ -31,49 +31,48 @@ func (x *execution) implied(ctx context.Context, name string, scope *vars.Scope)
 		}
 		for setting, names := range connectionNames {
 			if slices.Contains(names, variable) {
-				v, err := x.connectionSetting(ctx, name, scope, setting)
-				return v, err == nil && value.Truthy(v), err
+				// It is evaluated without the implied variables, since a keyword may use the very one that it implies.
+				v := x.connectionSetting(name, scope, setting)
+				return jinja.Scoped{Value: v, Scope: scope}, v != nil && v != "" && v != 0, nil
 			}
 		}
 		return nil, false, nil
 	}
 }
 
-// connectionSetting evaluates without the implied variables, since a keyword may use the very one that it implies.
-func (x *execution) connectionSetting(ctx context.Context, name string, scope *vars.Scope, setting string) (value.Value, error) {
-	eval := x.At(x.place(), scope)
+// connectionSetting is unresolved, and empty if there is none.
+func (x *execution) connectionSetting(name string, scope *vars.Scope, setting string) value.Value {
 	for _, variable := range connectionNames[setting] {
-		if v, found, err := eval.Var(ctx, variable); found || err != nil {
-			return v, err
+		if v, found, _ := scope.Lookup(variable); found {
+			return v
 		}
 	}
-	// A keyword that cannot be evaluated is reported if the task comes to connect.
-	k, d := eval.Keywords(ctx, x.Task.Level), x.Connection
-	switch setting {
+	keywordOr := func(fallback value.Value) value.Value { return cmp.Or(x.Task.Level.Nearest(setting), fallback) }
+	switch d := x.Connection; setting {
 	case "connection":
-		return k.Text(setting, cmp.Or(d.Connection, "ssh")), nil
+		return keywordOr(cmp.Or(d.Connection, "ssh"))
 	case "remote_user":
-		return k.Text(setting, d.User), nil
+		return keywordOr(d.User)
 	case "port":
-		return k.Int(setting, d.Port), nil
+		return keywordOr(d.Port)
 	case "timeout":
-		return d.TimeoutSeconds, nil
+		return d.TimeoutSeconds
 	case "private_key_file":
-		return d.PrivateKeyFile, nil
+		return d.PrivateKeyFile
 	case "executable":
-		return x.Config.Executable, nil
+		return x.Config.Executable
 	}
-	return name, nil
+	return name
 }
 
 // seeDelegate makes the implied variables those of the item's delegate, and adds ansible_delegated_vars.
-func (it *item) seeDelegate(ctx context.Context) error {
+func (it *item) seeDelegate() error {
 	scope, err := it.Play.Scope(it.delegate, it.Task.Level)
 	if err != nil {
 		return err
 	}
 	scope = scope.With(it.scopeVars)
-	implied := it.implied(ctx, it.delegate, scope)
+	implied := it.implied(it.delegate, scope)
 	shown := value.NewDict(it.delegate, scope.Implying(implied).With(value.NewDict("inventory_hostname", it.Host)).AsDict())
 	it.eval = it.eval.In(it.eval.Scope.Implying(implied).With(value.NewDict("ansible_delegated_vars", shown)))
 	return nil

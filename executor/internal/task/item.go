@@ -68,7 +68,7 @@ func (it *item) readSettings(ctx context.Context) error {
 	case k.Err != nil:
 		return k.Err
 	case it.delegate != "":
-		return it.seeDelegate(context.WithoutCancel(ctx))
+		return it.seeDelegate()
 	}
 	return it.refuseEmptyDelegate(ctx)
 }

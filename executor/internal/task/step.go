@@ -98,7 +98,7 @@ func (x *execution) contained(ctx context.Context) (outcome *Outcome, err error)
 	if err != nil {
 		return outcomeOf(failure(err)), nil
 	}
-	x.eval = x.At(x.place(), scope.Implying(x.implied(context.WithoutCancel(ctx), x.Host, scope)))
+	x.eval = x.At(x.place(), scope.Implying(x.implied(x.Host, scope)))
 	x.title = x.titleIn(ctx, x.eval)
 	if !x.isMeta() {
 		x.Log.Announce(x.key("/begun"), func() *journal.Event { return x.event("task.started", nil) })
