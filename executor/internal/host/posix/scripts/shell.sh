@@ -33,9 +33,12 @@ ph_read_session() {
   ph_session=${ph_line%% *}
 }
 
+ph_own_session=
 ph_is_ours() {
-  ph_read_session $$ || return 0
-  ph_own_session=$ph_session
+  if [ ! "$ph_own_session" ]; then
+    ph_read_session $$ || return 0
+    ph_own_session=$ph_session
+  fi
   ph_read_session "$1" || return
   [ "$ph_session" = "$ph_own_session" ] && return
   for ph_fd in "/proc/$1/fd/"*; do
