@@ -56,6 +56,10 @@ func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
 		}
 		body = printBytes(input) + " 2>/dev/null | " + body
 	}
+	if reply == "ph_reply_if_alone" {
+		// Only processes made from here on can be the command's, however busy the host was since the last one.
+		body = "ph_read_newest_pid 2>/dev/null\n" + body
+	}
 	text := "{ " + body + "\nph_note_status $?; " + reply + "; }\n"
 	return request{text: text, stream: stream, stdout: cmd.Stdout, tmp: tmp, killable: !cmd.Probe}, nil
 }

@@ -47,7 +47,7 @@ ph_is_ours() {
   return 1
 }
 
-# ph_is_alone looks at each process made since its last call. Where it cannot tell, the answer is no.
+# ph_is_alone looks at each process made since the command began. Where it cannot tell, the answer is no.
 ph_is_alone() {
   ph_pid=$ph_newest
   ph_limit=$((ph_pid + 2000))
@@ -91,5 +91,4 @@ ph_reply_if_alone() {
   ph_reply
 }
 
-ph_read_newest_pid 2>/dev/null
 ph_mark $$
