@@ -41,7 +41,7 @@ func (h *Host) Launch(ctx context.Context, job host.Job) (host.Launched, error) 
 	// It is no probe, since without setsid the supervisor stays in the shell's group. Yet it must not be cut short.
 	cmd := jobCommand(job.Ref, script)
 	cmd.Probe = false
-	req, err := newRequest(cmd, nil)
+	req, err := requestWithReply(cmd, nil, "ph_reply_after_launch")
 	if err != nil {
 		return host.Launched{}, err
 	}

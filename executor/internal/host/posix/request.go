@@ -30,6 +30,14 @@ type request struct {
 }
 
 func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
+	if cmd.Probe {
+		return requestWithReply(cmd, tmp, "ph_reply")
+	}
+	return requestWithReply(cmd, tmp, "ph_reply_if_alone")
+}
+
+// requestWithReply ends the request with the given function of shell.sh.
+func requestWithReply(cmd host.Command, tmp *tmpFolder, reply string) (request, error) {
 	body, err := commandBody(cmd)
 	if err != nil {
 		return request{}, err
@@ -38,10 +46,6 @@ func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
 		body = tmp.around(body)
 	}
 	body = "(ph_enter\n" + body + ")"
-	reply := "ph_reply_if_alone"
-	if cmd.Probe {
-		reply = "ph_reply"
-	}
 	var stream io.Reader
 	switch {
 	case cmd.Stdin == nil:
@@ -56,7 +60,7 @@ func newRequest(cmd host.Command, tmp *tmpFolder) (request, error) {
 		}
 		body = printBytes(input) + " 2>/dev/null | " + body
 	}
-	if reply == "ph_reply_if_alone" {
+	if !cmd.Probe {
 		// Only processes made from here on can be the command's, however busy the host was since the last one.
 		body = "ph_read_newest_pid 2>/dev/null\n" + body
 	}

@@ -91,4 +91,9 @@ ph_reply_if_alone() {
   ph_reply
 }
 
+# With setsid, a job is in a session of its own by the time that its launch is confirmed.
+ph_reply_after_launch() {
+  if command -v setsid >/dev/null; then ph_reply; else ph_reply_if_alone; fi
+}
+
 ph_mark $$
