@@ -20,6 +20,7 @@ import (
 var (
 	jobHosts    = flag.Int("job-hosts", 100, "hosts in BenchmarkOpenJobs")
 	jobsPerHost = flag.Int("jobs-per-host", 100, "jobs on each host in BenchmarkOpenJobs")
+	betweenEnds = flag.Duration("between-ends", 100*time.Millisecond, "time from one job's end to the next in BenchmarkOpenJobs")
 )
 
 const patience = 20 * time.Minute
@@ -73,7 +74,8 @@ func BenchmarkNodes(b *testing.B) {
 // BenchmarkOpenJobs measures the service's CPU while it watches many detached jobs, and then the time from
 // a job's end to its webhook. Each job reads a FIFO, which the benchmark closes. Run it with -benchtime 1x.
 func BenchmarkOpenJobs(b *testing.B) {
-	const idleTime, samples, betweenEnds = time.Minute, 1000, 20 * time.Millisecond
+	const idleTime, endingTime = time.Minute, 40 * time.Second
+	samples := int(endingTime / *betweenEnds)
 	needProcesses(b, processesPerJob**jobHosts**jobsPerHost)
 	hosts, inventory := startHosts(b, *jobHosts)
 	n := startNodes(b, 0)[0]
@@ -100,7 +102,7 @@ func BenchmarkOpenJobs(b *testing.B) {
 		}
 		ended[gate] = time.Now()
 		check(b, openGate(path))
-		time.Sleep(betweenEnds)
+		time.Sleep(*betweenEnds)
 	}
 	eventually(b, "the jobs report", patience, func() bool { return hooks.count("async.ok") == len(ended) })
 	var delays []time.Duration
