@@ -67,6 +67,7 @@ func (e *Engine) load(ctx context.Context, spec Spec, log *journal.Log) (*loaded
 	if err != nil {
 		return nil, diag.From(err, diag.Pos{})
 	}
+	gate.OnEnvRead = spec.OnEnvRead
 	settings, err := config.Load(gate, spec.Environ)
 	if err != nil {
 		_ = gate.Close()

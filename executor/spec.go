@@ -64,6 +64,9 @@ type Spec struct {
 	// OnFileRead, unless nil, hears of ansible.cfg and of each playbook, inventory, template or file of variables that
 	// is read, by its absolute path. It may be called from many goroutines.
 	OnFileRead func(path string, content []byte)
+	// OnEnvRead, unless nil, hears the name of each environment variable, set or not, that an expression or a path
+	// reads on this machine. It may be called from many goroutines.
+	OnEnvRead func(name string)
 	// Prompt asks a person, for vars_prompt and pause. It is nil where there is nobody to ask.
 	Prompt func(ctx context.Context, question Question) (string, error)
 }

@@ -59,6 +59,11 @@ func (e *embedded) openState(ctx context.Context, printer *layout.Printer) (*run
 }
 
 func (e *embedded) checkResumable(ctx context.Context, crashed *runstate.State) error {
+	when := crashed.Started().Format(time.DateTime)
+	if names := crashed.ChangedVariables(); len(names) > 0 {
+		return fmt.Errorf("the run of %s crashed, and cannot go on since the environment that it read has changed: $%s. %s",
+			when, strings.Join(names, ", $"), restartHint)
+	}
 	var mu sync.Mutex
 	var needed []string
 	spec := e.spec
@@ -68,7 +73,6 @@ func (e *embedded) checkResumable(ctx context.Context, crashed *runstate.State) 
 		needed = append(needed, path)
 	}
 	e.engine.Validate(ctx, spec)
-	when := crashed.Started().Format(time.DateTime)
 	if path := crashed.ChangedFile(needed); path != "" {
 		return fmt.Errorf("the run of %s crashed, and cannot go on since %s has changed. %s", when, path, restartHint)
 	}

@@ -161,6 +161,34 @@ func TestARunDoesNotResumeWhatHasChanged(t *testing.T) {
 	r.wantEnded("first gated first gated other out first gated open-sesame out")
 }
 
+func TestARunDoesNotResumeWithOtherValuesOfTheVariablesThatItRead(t *testing.T) {
+	r := newGatedRun(t, "")
+	r.write("ansible.cfg", "[defaults]\nroles_path = $SHELF/roles")
+	r.write("included.yml", `[{shell: "echo {{ lookup('env', 'VERSION', 'FLAVOUR') }} {{ '$REGION' | expandvars }} >> {{ here }}/done"}]`)
+	original := map[string]string{"VERSION": "1", "REGION": "north", "SHELF": "/none", "HOME": os.Getenv("HOME")}
+	for name, text := range original {
+		t.Setenv(name, text)
+	}
+	t.Setenv("FLAVOUR", "") // restores it afterwards
+	_ = os.Unsetenv("FLAVOUR")
+	r.crash()
+	r.write("open", "")
+	for name, text := range original {
+		t.Setenv(name, "/other")
+		r.launch("--resume").wantEnd(1, "has changed: $"+name+". Add --restart")
+		t.Setenv(name, text)
+	}
+	t.Setenv("FLAVOUR", "")
+	_ = os.Unsetenv("VERSION")
+	r.launch().wantEnd(1, "has changed: $FLAVOUR, $VERSION. Add --restart")
+
+	_ = os.Unsetenv("FLAVOUR")
+	t.Setenv("VERSION", "1")
+	t.Setenv("UNRELATED", "new")
+	r.launch().wantEnd(0, "Resuming")
+	r.wantEnded("first 1, north gated open-sesame out")
+}
+
 func TestTwoRunsOfOneCommandKeepApart(t *testing.T) {
 	r := newGatedRun(t, "")
 	first := r.launch()

@@ -30,8 +30,10 @@ const (
 type frame struct {
 	Header *header `json:",omitempty"`
 	// Digests are those of the files that the run has read since the last frame, by path.
-	Digests map[string]string  `json:",omitempty"`
-	Saved   []memjournal.Saved `json:",omitempty"`
+	Digests map[string]string `json:",omitempty"`
+	// Variables are the digests of the environment variables that it has read since then, by name.
+	Variables map[string]string  `json:",omitempty"`
+	Saved     []memjournal.Saved `json:",omitempty"`
 }
 
 // header comes with the first frame of each attempt.
@@ -127,6 +129,7 @@ func (s *State) apply(sealed []byte) error {
 		s.header = *f.Header
 	}
 	maps.Copy(s.digests, f.Digests)
+	maps.Copy(s.variables, f.Variables)
 	s.past = append(s.past, f.Saved...)
 	return nil
 }

@@ -56,13 +56,16 @@ type State struct {
 	failure error
 	syncing *time.Timer
 
-	past    []memjournal.Saved
-	header  header
-	digests map[string]string
+	past      []memjournal.Saved
+	header    header
+	digests   map[string]string
+	variables map[string]string
 }
 
 // New is the state of a run that starts from the top.
-func New(options Options) *State { return &State{options: options, digests: map[string]string{}} }
+func New(options Options) *State {
+	return &State{options: options, digests: map[string]string{}, variables: map[string]string{}}
+}
 
 // ErrSealed means that a crashed run's file cannot be read with these passwords.
 var ErrSealed = errors.New("it was given other passwords, or its state is damaged")

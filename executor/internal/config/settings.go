@@ -184,6 +184,7 @@ func (l *loader) absolute(g given) func(string) string {
 	return func(name string) string {
 		name = variableReference.ReplaceAllStringFunc(name, func(reference string) string {
 			variable := strings.Trim(reference, "${}")
+			l.gate.NoteEnvRead(variable)
 			if text, ok := l.environ[variable]; ok {
 				return text
 			}

@@ -31,6 +31,8 @@ type Gate struct {
 	OnWrite func(path string) error
 	// OnChange, unless nil, is called before a write, and before a program that the run chose is prepared.
 	OnChange func()
+	// OnEnvRead, unless nil, hears the name of each of the engine's environment variables that the run reads.
+	OnEnvRead func(name string)
 	// Sandbox and Env are those of process.Launcher.
 	Sandbox *sandbox.Sandbox
 	Env     []string
@@ -75,9 +77,6 @@ func (g *Gate) Has(needed rights.Set) bool { return g.rights.Has(needed) }
 // Require refuses what, such as "the pipe lookup", unless the run has the rights.
 func (g *Gate) Require(needed rights.Set, what string) error { return g.rights.Require(needed, what) }
 
-// RequireEnvironment is Require for the template engine, which knows no rights.
-func (g *Gate) RequireEnvironment(what string) error { return g.Require(rights.Environment, what) }
-
 // Launcher prepares the run's programs.
 func (g *Gate) Launcher() process.Launcher {
 	return process.Launcher{Rights: g.rights, OnProgram: g.OnChange, Sandbox: g.Sandbox, Env: g.Env}
@@ -90,6 +89,7 @@ func (g *Gate) Abs(path string) string {
 		if !g.Has(rights.Files) {
 			return path
 		}
+		g.NoteEnvRead("HOME")
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, path[1:])
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func environment(_ context.Context, c *call, term string) ([]value.Value, error)
 	if err := c.Loader.Gate.Require(rights.Environment, "reading the service's environment"); err != nil {
 		return nil, err
 	}
-	if text, found := os.LookupEnv(name); found {
+	if text, found := c.Loader.Gate.LookupEnv(name); found {
 		return one(text), nil
 	}
 	if otherwise, given := c.options.Get("default"); given {

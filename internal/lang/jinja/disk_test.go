@@ -37,6 +37,8 @@ func (f folder) ReadDir(path string) ([]fs.DirEntry, error) { return through(f, 
 func (f folder) Readlink(path string) (string, error)       { return through(f, path, os.Readlink) }
 func (f folder) ReadFile(path string) ([]byte, error)       { return through(f, path, os.ReadFile) }
 
+func (folder) LookupEnv(name string) (string, bool) { return os.LookupEnv(name) }
+
 func (f folder) RequireEnvironment(string) error {
 	if f.open {
 		return nil

@@ -186,7 +186,7 @@ func expandVariables(_ *call, files py.Files, text string) (Value, error) {
 	}
 	size := len(text)
 	expanded := environmentReference.ReplaceAllStringFunc(text, func(reference string) string {
-		v, set := os.LookupEnv(strings.Trim(reference, "${}"))
+		v, set := files.LookupEnv(strings.Trim(reference, "${}"))
 		if size += len(v); !set || size > py.MaxText {
 			return reference
 		}

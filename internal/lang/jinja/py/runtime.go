@@ -34,6 +34,7 @@ type Files interface {
 	ReadFile(path string) ([]byte, error)
 	// RequireEnvironment refuses what, unless the run may see the whole machine and its environment.
 	RequireEnvironment(what string) error
+	LookupEnv(name string) (text string, isSet bool)
 }
 
 // Runtime is the state of one render.
