@@ -17,10 +17,14 @@ type SandboxNetwork = sandbox.Network
 
 // withRefusals adds to the reason for a failure what may well have caused it, and what no program could tell.
 func withRefusals(reason string, s *Sandbox) string {
-	if s == nil || len(s.Refusals()) == 0 {
+	if s == nil {
 		return reason
 	}
-	refusals := "the sandbox refused to connect to " + strings.Join(s.Refusals(), ", ") +
+	refused := s.Refusals()
+	if len(refused) == 0 {
+		return reason
+	}
+	refusals := "the sandbox refused to connect to " + strings.Join(refused, ", ") +
 		": loopback and private addresses must be within --webhook-allow, and link-local ones are never reached"
 	return strings.TrimPrefix(reason+"; "+refusals, "; ")
 }
