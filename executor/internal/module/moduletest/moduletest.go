@@ -19,6 +19,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/host/hosttest"
 	"github.com/playhook/playhook/executor/internal/host/script"
 	"github.com/playhook/playhook/executor/internal/module"
+	"github.com/playhook/playhook/executor/internal/redact"
 	"github.com/playhook/playhook/executor/internal/rights"
 	"github.com/playhook/playhook/internal/lang/value"
 )
@@ -33,6 +34,8 @@ type Harness struct {
 	Check, Diff, Async, NoLog, OnEngine bool
 	// Env is the task's environment, as NAME=value.
 	Env []string
+	// Secrets are the run's.
+	Secrets []string
 
 	// Trips counts the round trips of the last call.
 	Trips int
@@ -98,7 +101,7 @@ func (h *Harness) call(m *module.Module, given *value.Dict) (module.Result, erro
 	h.Task.host, h.Task.check = target, h.Check
 	call := &module.Call{
 		OnEngine: h.OnEngine, Args: args, Host: target, Check: h.Check, Diff: h.Diff, Async: h.Async, NoLog: h.NoLog,
-		Task: h.Task,
+		Task: h.Task, Mask: redact.New(h.Secrets...).Text,
 	}
 	if h.Plan, err = m.Plan(ctx, call); err != nil {
 		return nil, err
