@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,6 +71,44 @@ func TestWhatComesOutOfVaultIsMaskedAndStillWorks(t *testing.T) {
 	written, _ := os.ReadFile(filepath.Join(spec.Dir, "seen"))
 	if !outcome.Succeeded || string(written) != "plum-tree pear-tree\n" || !strings.Contains(seen.String(), " 5432") {
 		t.Errorf("the host got %q: %s\n%s", written, outcome.Reason, seen)
+	}
+}
+
+func TestASecretURLIsKeptFromBusyBoxAndTheTaskSaysWhy(t *testing.T) {
+	busybox, err := exec.LookPath("busybox")
+	if err != nil {
+		t.Skip("busybox is not installed")
+	}
+	tools := t.TempDir()
+	if out, err := exec.CommandContext(t.Context(), busybox, "--install", "-s", tools).CombinedOutput(); err != nil {
+		t.Fatal(err, string(out))
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/public" {
+			t.Errorf("wget was given %s", r.URL)
+		}
+	}))
+	defer server.Close()
+	spec := withVault(specFor(t, map[string]string{
+		"group_vars/all.yml": encrypted(t, "word: plum/and+plum-tree\n"),
+		"site.yml": `
+- hosts: h1
+  gather_facts: false
+  ignore_errors: true
+  environment: {PATH: "{{ tools }}", http_proxy: ""}
+  tasks:
+    - {uri: {url: "{{ site }}/public"}, ignore_errors: false}
+    - uri: {url: "{{ site }}/hooks/{{ word }}"}
+    - get_url: {url: "{{ site }}/{{ word | urlencode | replace('-', '%2D') }}", dest: "{{ playbook_dir }}/got"}
+    - unarchive: {src: "{{ site }}/{{ word }}/a.tar", dest: "{{ playbook_dir }}", remote_src: true}
+    - {uri: {url: "{{ site }}/pear-tree"}, no_log: true}
+    - {unarchive: {src: "{{ site }}/pear-tree/a.tar", dest: "{{ playbook_dir }}", remote_src: true}, no_log: true}
+`}))
+	spec.ExtraVars = []string{"tools=" + tools, "site=" + server.URL}
+	shown := succeed(t, spec).String()
+	wantMasked(t, shown, 1)
+	if strings.Count(shown, "a URL that holds a secret") != 3 || strings.Count(shown, "this no_log task to other users: install curl") != 2 {
+		t.Error(shown)
 	}
 }
 

@@ -186,7 +186,7 @@ func planAuthorizedKey(ctx context.Context, call *module.Call) (module.Plan, err
 	args := call.Args
 	text, err := args.String("key"), args.OneLine("comment")
 	if err == nil && keySource.MatchString(strings.TrimSpace(text)) {
-		text, err = web.Fetch(ctx, call.Host, strings.TrimSpace(text), args.Bool("validate_certs"))
+		text, err = web.Fetch(ctx, call, strings.TrimSpace(text), args.Bool("validate_certs"))
 	}
 	if err != nil {
 		return module.Plan{}, err

@@ -77,15 +77,16 @@ func planApt(ctx context.Context, call *module.Call) (module.Plan, error) {
 	if work.idle() {
 		return module.Done(result)
 	}
-	command, err := work.command(call.Args, call.Check)
+	command, err := work.command(call)
 	alone := len(want.specs) == 0 && work.action == nil
 	result.With("changed", alone && work.clean, "_only_update", alone, "_diff", call.Diff,
 		"_command", host.QuoteAll(append([]string{"apt-get"}, work.action...)...), "_upgrade", want.upgrade != "", "_named", len(want.specs) > 0)
 	return module.Plan{Result: result, Command: command, Safety: module.ReadOnlyIf(call.Check)}, err
 }
 
-// command does the work, or with simulate only finds out what it would do.
-func (w aptWork) command(args module.Args, simulate bool) (*host.Command, error) {
+// command does the work, or in check mode only finds out what it would do.
+func (w aptWork) command(call *module.Call) (*host.Command, error) {
+	args, simulate := call.Args, call.Check
 	sh := hostscript.New(aptFunctions, web.Functions).Step("prepare_apt")
 	if w.clean && !simulate {
 		sh.Add("apt-get clean >/dev/null || exit")
@@ -107,7 +108,7 @@ func (w aptWork) command(args module.Args, simulate bool) (*host.Command, error)
 	for _, spec := range w.minimums {
 		sh.Step("offers_at_least", spec.name, spec.version, args.String("default_release"))
 	}
-	attachments, err := w.findDebs(sh, args)
+	attachments, err := w.findDebs(sh, call)
 	if args.Given("policy_rc_d") && !simulate {
 		sh.Step("force_policy", args.Int("policy_rc_d"))
 	}
@@ -120,20 +121,20 @@ func (w aptWork) command(args module.Args, simulate bool) (*host.Command, error)
 	return command, err
 }
 
-func (w aptWork) findDebs(sh *script.Script, args module.Args) ([]host.Attachment, error) {
+func (w aptWork) findDebs(sh *script.Script, call *module.Call) ([]host.Attachment, error) {
 	var attachments []host.Attachment
 	for i, deb := range w.debs {
 		// A local file has an empty attachment, for the sake of the folder that comes with it.
 		attachment, file := host.Attachment{Name: fmt.Sprint("request", i)}, script.Path(deb)
 		if strings.Contains(deb, "://") {
 			var err error
-			if attachment, err = web.Download(attachment.Name, deb, true); err != nil {
+			if attachment, err = web.Download(call, attachment.Name, deb, true); err != nil {
 				return nil, err
 			}
 			file = script.Word(fmt.Sprintf(`"$playhook_tmp/download%d"`, i))
 			sh.Step("download", attachment.Name, file)
 		}
-		sh.Step("want_deb", file, args.Bool("force") || args.Bool("allow_downgrade"))
+		sh.Step("want_deb", file, call.Args.Bool("force") || call.Args.Bool("allow_downgrade"))
 		attachments = append(attachments, attachment)
 	}
 	return attachments, nil

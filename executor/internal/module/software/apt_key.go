@@ -174,9 +174,9 @@ func keyText(ctx context.Context, call *module.Call, id string) (string, error) 
 	case args.Given("data"):
 		return args.String("data"), nil
 	case args.Given("url"):
-		return web.Fetch(ctx, call.Host, args.String("url"), args.Bool("validate_certs"))
+		return web.Fetch(ctx, call, args.String("url"), args.Bool("validate_certs"))
 	case args.Given("keyserver"):
-		return web.Fetch(ctx, call.Host, lookupURL(args.String("keyserver"), id), args.Bool("validate_certs"))
+		return web.Fetch(ctx, call, lookupURL(args.String("keyserver"), id), args.Bool("validate_certs"))
 	case args.Given("file"):
 		report, err := hostscript.Ask(ctx, call.Host, hostscript.New().Step("field", script.Rest).Step("cat", "--", script.Path(args.String("file"))))
 		return report[script.Rest], err

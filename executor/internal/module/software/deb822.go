@@ -135,7 +135,7 @@ func planDeb822(ctx context.Context, call *module.Call) (module.Plan, error) {
 func saveDeb822(ctx context.Context, call *module.Call, change *remotefile.Change, sources *remotefile.File, keyrings []*remotefile.File, result module.Result) error {
 	args := module.Args{Dict: call.Args.Copy()}
 	if address := args.String("signed_by"); keyToFetch.MatchString(address) {
-		key, err := web.Fetch(ctx, call.Host, address, true)
+		key, err := web.Fetch(ctx, call, address, true)
 		if err != nil {
 			return err
 		}

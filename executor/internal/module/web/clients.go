@@ -8,6 +8,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/host/script"
 	"github.com/playhook/playhook/executor/internal/module/hostscript"
+	"github.com/playhook/playhook/executor/internal/redact"
 )
 
 // options holds, for each scope, a shell word for some lines of a client's configuration file.
@@ -90,6 +91,14 @@ func (r *request) wgetOptions() options {
 	return o
 }
 
+// refusalFor is the message for a host whose wget lacks something. It is empty if lack is.
+func refusalFor(lack string) string {
+	if lack == "" {
+		return ""
+	}
+	return "The host's wget cannot do " + lack + ": install curl"
+}
+
 // wgetLacks names something in the request that GNU wget cannot do.
 func (r *request) wgetLacks() string {
 	switch {
@@ -105,7 +114,7 @@ func (r *request) wgetLacks() string {
 	return ""
 }
 
-// publicHeaders hold no secret, and so may be arguments, which is the only way to tell BusyBox.
+// publicHeaders seldom hold a secret, and so may be arguments, which is the only way to tell BusyBox.
 var publicHeaders = []string{"accept", "cache-control", "content-type", "if-modified-since", "user-agent"}
 
 func isPrivate(h header) bool { return !slices.Contains(publicHeaders, strings.ToLower(h.name)) }
@@ -113,12 +122,29 @@ func isPrivate(h header) bool { return !slices.Contains(publicHeaders, strings.T
 // secretQuery matches the parameters that carry an API key, or the signature of a download link.
 var secretQuery = regexp.MustCompile(`(?i)[?&][^=&]*(auth|credential|jwt|key|pass|pwd|secret|sig|token)[^=&]*=`)
 
-func (r *request) busyBoxLacks() string {
+// busyBoxRefusal says why BusyBox's wget may not make the request, whose URL the task gave as givenURL.
+// It reads a URL from nowhere but its arguments.
+func (r *request) busyBoxRefusal(givenURL string) string {
+	if r.call.NoLog {
+		return redact.NoLogRefusal
+	}
+	return refusalFor(r.busyBoxLacks(givenURL))
+}
+
+func (r *request) holdsSecret(text string) bool { return r.call.Mask(text) != text }
+
+func (r *request) busyBoxLacks(givenURL string) string {
+	// A secret may be escaped in ways that are not masked: the urlencode filter leaves its slashes alone.
+	spellings := []string{givenURL, unescape(givenURL), unescape(strings.ReplaceAll(givenURL, "+", " "))}
 	switch {
+	case slices.ContainsFunc(spellings, r.holdsSecret):
+		return "a URL that holds a secret without showing it to other users"
 	case secretQuery.MatchString(r.url):
 		return "a URL with a key in its query without showing it to other users"
 	case r.username != "" || slices.ContainsFunc(r.headers, isPrivate):
 		return "credentials or custom headers without showing them to other users"
+	case slices.ContainsFunc(r.headers, func(h header) bool { return r.holdsSecret(h.value) }):
+		return "a header that holds a secret without showing it to other users"
 	case !slices.Contains([]string{"GET", "HEAD", "POST"}, r.method) || r.body != "" && r.method != "POST":
 		return "this " + r.method + " request"
 	case r.follow == "none":

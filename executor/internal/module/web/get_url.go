@@ -36,7 +36,7 @@ var getURLModule = &module.Module{
 
 func planGetURL(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
-	r, err := requestOf(args)
+	r, err := requestOf(call)
 	if err != nil {
 		return module.Plan{}, err
 	}

@@ -37,10 +37,10 @@ find_client() {
     fail "The host needs curl or wget to make HTTP requests"
   fi
   case $(wget --version 2>/dev/null) in
-    "GNU Wget "*) client=wget lacks=$wget_lacks ;;
-    *) client=busybox lacks=$busybox_lacks ;;
+    "GNU Wget "*) client=wget refusal=$wget_refusal ;;
+    *) client=busybox refusal=$busybox_refusal ;;
   esac
-  [ -z "$lacks" ] || fail "The host's wget cannot do $lacks: install curl"
+  [ -z "$refusal" ] || fail "$refusal"
 }
 
 may_follow() {

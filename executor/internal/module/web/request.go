@@ -29,6 +29,8 @@ type header struct{ name, value string }
 
 // request is an HTTP request for the host to make.
 type request struct {
+	// call knows what must stay secret.
+	call        *module.Call
 	url, method string
 	// follow is none, safe, urllib2 or all.
 	follow  string
@@ -72,9 +74,10 @@ func requestParams(timeout int, usernameAlias string, own ...module.Param) []mod
 
 const defaultAgent = "ansible-httpget"
 
-func requestOf(args module.Args) (request, error) {
+func requestOf(call *module.Call) (request, error) {
+	args := call.Args
 	r := request{
-		url: args.String("url"), method: "GET", follow: "urllib2",
+		call: call, url: args.String("url"), method: "GET", follow: "urllib2",
 		username: args.String("url_username"), password: args.String("url_password"), forceBasic: args.Bool("force_basic_auth"),
 		timeout: args.Int("timeout"), agent: args.String("http_agent"),
 		insecure: !args.Bool("validate_certs"), noProxy: !args.Bool("use_proxy"), noNetrc: !args.Bool("use_netrc"),
@@ -102,19 +105,22 @@ func (r *request) setDefault(name, content string) {
 }
 
 // Download is the attachment that describes a plain GET.
-func Download(name, address string, validateCerts bool) (host.Attachment, error) {
+func Download(call *module.Call, name, address string, validateCerts bool) (host.Attachment, error) {
 	const timeout = 30
-	r := request{url: address, method: "GET", follow: "urllib2", timeout: timeout, agent: defaultAgent, insecure: !validateCerts}
+	r := request{
+		call: call, url: address, method: "GET", follow: "urllib2",
+		timeout: timeout, agent: defaultAgent, insecure: !validateCerts,
+	}
 	return r.attachment(name)
 }
 
 // Fetch has the host download something small, such as a key, and returns it.
-func Fetch(ctx context.Context, on module.Reader, address string, validateCerts bool) (string, error) {
-	attachment, err := Download("request", address, validateCerts)
+func Fetch(ctx context.Context, call *module.Call, address string, validateCerts bool) (string, error) {
+	attachment, err := Download(call, "request", address, validateCerts)
 	if err != nil {
 		return "", err
 	}
-	return fetch(ctx, on, attachment)
+	return fetch(ctx, call.Host, attachment)
 }
 
 func fetch(ctx context.Context, on module.Reader, request host.Attachment) (string, error) {
@@ -197,7 +203,7 @@ func (r *request) scopeOf(h header) scope {
 
 // attachment writes the request as the variables that http.sh reads.
 func (r request) attachment(name string) (host.Attachment, error) {
-	shown := WithoutPassword(r.url)
+	given := r.url
 	if err := r.normalize(); err != nil {
 		return host.Attachment{}, err
 	}
@@ -208,12 +214,12 @@ func (r request) attachment(name string) (host.Attachment, error) {
 		set("curl_"+string(s), curl[s])
 		set("wget_"+string(s), wget[s])
 	}
-	set("wget_lacks", r.wgetLacks())
-	set("busybox_lacks", r.busyBoxLacks())
+	set("wget_refusal", refusalFor(r.wgetLacks()))
+	set("busybox_refusal", r.busyBoxRefusal(given))
 	set("busybox_options", host.QuoteAll(r.busyBoxOptions()...))
 	set("timeout", r.timeout)
 	set("url", r.url)
-	set("shown_url", shown)
+	set("shown_url", WithoutPassword(given))
 	set("method", r.method)
 	set("follow", r.follow)
 	set("body", r.body)

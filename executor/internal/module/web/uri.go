@@ -45,7 +45,7 @@ var methodName = regexp.MustCompile(`^[A-Z]+$`)
 
 func planURI(ctx context.Context, call *module.Call) (module.Plan, error) {
 	args := call.Args
-	r, err := requestOf(args)
+	r, err := requestOf(call)
 	if err = cmp.Or(err, args.Exclusive("body", "src")); err != nil {
 		return module.Plan{}, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/playhook/playhook/executor/internal/module/moduletest"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
+	"github.com/playhook/playhook/executor/internal/redact"
 	"github.com/playhook/playhook/internal/lang/value"
 )
 
@@ -195,6 +196,31 @@ func TestSecretsAreNeverArguments(t *testing.T) {
 		h.Expect(h.Run(uriModule, "url", url+"/echo?v=1&X-Amz-Signature=hush"), "failed", true,
 			"msg", "The host's wget cannot do a URL with a key in its query without showing it to other users: install curl")
 		h.Expect(h.Run(uriModule, "url", url+"/echo?raw=true"), "status", 200)
+	})
+}
+
+func TestBusyBoxIsGivenNoSecretOfTheRun(t *testing.T) {
+	const (
+		inURL    = "The host's wget cannot do a URL that holds a secret without showing it to other users: install curl"
+		inHeader = "The host's wget cannot do a header that holds a secret without showing it to other users: install curl"
+	)
+	eachClient(t, "busybox", func(_ *testing.T, h *moduletest.Harness, url string) {
+		h.Secrets = []string{"hush-hush", "a/b c+d"}
+		for _, path := range []string{"/hooks/hush-hush", "/?v=hush-hush", "/a/b c+d", "/a/b%20c%2Bd", "/?v=a/b+c%2bd"} {
+			h.Expect(h.Run(uriModule, "url", url+path), "failed", true, "msg", inURL)
+			h.Expect(h.Run(getURLModule, "url", url+path, "dest", "~/tool"), "failed", true, "msg", inURL)
+		}
+		h.Expect(h.Run(getURLModule, "url", url+"/tool.bin", "dest", "~/tool", "checksum", "sha256:"+url+"/SUMS?v=hush-hush"),
+			"failed", true, "msg", inURL)
+		h.Expect(h.Run(uriModule, "url", url+"/echo", "http_agent", "hush-hush"), "failed", true, "msg", inHeader)
+		// A body goes in a file.
+		h.Expect(h.Run(uriModule, "url", url+"/echo", "method", "POST", "body", "hush-hush"), "status", 200)
+		h.NoLog = true
+		h.Expect(h.Run(uriModule, "url", url+"/echo"), "failed", true, "msg", redact.NoLogRefusal)
+	})
+	eachClient(t, "curl wget", func(_ *testing.T, h *moduletest.Harness, url string) {
+		h.Secrets, h.NoLog = []string{"hush-hush"}, true
+		h.Expect(h.Run(uriModule, "url", url+"/echo?v=hush-hush"), "status", 200)
 	})
 }
 
