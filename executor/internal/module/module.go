@@ -53,9 +53,11 @@ type Module struct {
 	Waits bool
 	// GathersFacts means that it runs though the play's environment needs the facts that it is about to gather.
 	GathersFacts bool
-	// Rehearsable means that Plan leaves no trace before its first Reader.Ask, so that a loop may call it
-	// ahead of an item's turn to learn that question.
+	// Rehearsable means that Plan leaves no trace before its first Reader.Ask, so that it may be called
+	// ahead of its turn to learn that question.
 	Rehearsable bool
+	// Unmounts means that it can free a path which hangs whoever looks at it, so no later task looks before it is done.
+	Unmounts bool
 	// Subfolder is where with_first_found looks in a role, if not in files.
 	Subfolder string
 	// IgnoresUnknown means that a parameter which Params lacks is dropped with a warning, where others fail the task.

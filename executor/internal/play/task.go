@@ -68,7 +68,7 @@ func (w *walker) oneForAll(t *playbook.Task, s steering) bool {
 func (w *walker) step(f frame, t *playbook.Task, m *member) task.Step {
 	return task.Step{
 		Place: f.place, Host: m.Name, Task: t, Play: w.vars, PlayName: w.plan.Name,
-		Rescuable: f.rescuable, Handler: f.handler, BeforeCommand: f.beforeCommand,
+		Rescuable: f.rescuable, Handler: f.handler, Later: f.sequel.later, BeforeCommand: f.sequel.beforeCommand,
 	}
 }
 

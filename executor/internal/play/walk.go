@@ -28,8 +28,8 @@ type frame struct {
 	// rescuable means that a rescue section follows a failure here, and guarded that a rescue or always section does.
 	rescuable, guarded bool
 	handler            bool
-	// beforeCommand is that of a task's steps.
-	beforeCommand bool
+	// sequel is that of a task's steps.
+	sequel sequel
 }
 
 // maxPlaceLength keeps keys short enough to index, however deep includes go.
@@ -96,21 +96,6 @@ func (w *walker) section(ctx context.Context, f frame, nodes []playbook.Node, me
 	return flush(members)
 }
 
-// startsWithCommand reports whether a command comes first, but for a few tasks that a condition may skip.
-func startsWithCommand(nodes []playbook.Node) bool {
-	const maxSkipped = 3
-	for _, node := range nodes[:min(len(nodes), maxSkipped+1)] {
-		t, isTask := node.(*playbook.Task)
-		if !isTask {
-			break
-		}
-		if t.Own("when") == nil {
-			return slices.Contains([]string{"command", "shell", "raw", "script"}, playbook.Builtin(t.Action))
-		}
-	}
-	return false
-}
-
 func (w *walker) nodes(ctx context.Context, f frame, nodes []playbook.Node, members []*member) error {
 	for i, node := range nodes {
 		// A host that walks alone may have records past the point where another ended the play.
@@ -120,7 +105,7 @@ func (w *walker) nodes(ctx context.Context, f frame, nodes []playbook.Node, memb
 		var err error
 		switch at := f.at(strconv.Itoa(i)); node := node.(type) {
 		case *playbook.Task:
-			at.beforeCommand = startsWithCommand(nodes[i+1:])
+			at.sequel = w.sequelOf(ctx, node, nodes[i+1:])
 			err = w.task(ctx, at, node, members)
 		case *playbook.Block:
 			err = w.block(ctx, at, node, members)

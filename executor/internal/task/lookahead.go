@@ -9,39 +9,52 @@ import (
 )
 
 const (
-	// maxLookahead is how many later items one round trip observes.
+	// maxLookahead is how many later items and tasks one round trip observes.
 	maxLookahead = 31
-	// lookaheadGrowth is how many later items are observed for each item in a row that has only observed.
-	// So a loop that keeps changing its host wastes little.
+	// lookaheadGrowth is how many are observed for each in a row that has only observed.
+	// So a run that keeps changing its host wastes little.
 	lookaheadGrowth = 4
 )
 
-// lookahead lets a loop observe its host for many items in one round trip.
+// lookahead lets a step observe its host for later items and tasks too, in one round trip.
 //
-// It rehearses the later items, to learn what they will ask. Each item is still evaluated and decided in its turn,
-// and gets an early answer only to the very question that it then asks. The answers are dropped as soon as the
-// task does anything else on a host or in a lookup, so the loop acts as if its items had taken no time.
+// It rehearses them, to learn what they will ask. Each is still evaluated and decided in its turn, and gets an early
+// answer only to the very question that it then asks. The answers are dropped as soon as the step does anything else
+// on a host or in a lookup, so the run acts as if the items and tasks that only observed had taken no time.
 type lookahead struct {
+	// loop is nil for a task that has none.
 	loop *loop
 	// mu guards what follows, since a plugin's lookups may come from another goroutine.
 	mu sync.Mutex
-	// batch, unless nil, has the answers that on gave for the items up to last.
-	batch *script.Batch
-	on    taskHost
-	last  int
+	outlook
 	// asked is the latest item that has asked. Its further questions go to the host.
 	asked int
-	// streak counts the items in a row that have only observed.
+	// acted means that the step has done more than take first looks.
+	acted bool
+	// misled means that the step has found early answers that were for another host or environment.
+	misled bool
+}
+
+// outlook is what a host has told ahead of time.
+type outlook struct {
+	// batch, unless nil, has the answers that on gave for the next left questions.
+	batch *script.Batch
+	on    taskHost
+	left  int
+	// began is when the batch was sent.
+	began moment
+	// streak counts the items and tasks in a row that have only observed.
 	streak int
 }
 
-// newLookahead returns nil for a loop whose items must each look for themselves.
-func (x *execution) newLookahead(l *loop) *lookahead {
-	if !x.module.Rehearsable || l.control.pause > 0 || l.control.written.Has("break_when") ||
-		x.step.Task.Level.Nearest("async") != nil {
-		return nil
+// lookAhead gives the step a lookahead, if it has anything to share a look with.
+func (x *execution) lookAhead() {
+	if !x.mayBeRehearsed() {
+		return
 	}
-	return &lookahead{loop: l, asked: -1, streak: maxLookahead}
+	if from, found := x.run.handovers.take(x.step); found || x.step.Task.Loop != nil || len(x.step.Later) > 0 {
+		x.ahead = &lookahead{outlook: from, asked: -1}
+	}
 }
 
 // forget drops the answers, since the host may be about to change. A nil lookahead has none.
@@ -49,7 +62,7 @@ func (l *lookahead) forget() {
 	if l != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.batch, l.streak = nil, 0
+		l.outlook, l.acted = outlook{}, true
 	}
 }
 
@@ -62,14 +75,18 @@ func (l *lookahead) ask(ctx context.Context, a *attempt, use *use, question *scr
 	}
 	if batch == nil {
 		batch = script.NewBatch(question)
-		last := l.rehearse(ctx, a, use, batch, reach)
+		later := a.rehearseWhatFollows(ctx, l.loop, use.host, reach)
+		for _, question := range later {
+			batch.Add(question)
+		}
+		began := a.run.handovers.now()
 		out, err := use.host.runShowing(ctx, batch.Probe(), question.Probe())
 		if err != nil {
 			l.forget()
 			return out, err
 		}
 		batch.Read(out)
-		l.keep(batch, use.host, last)
+		l.keep(batch, use.host, len(later), began)
 	}
 	if out, found := batch.Answer(question); found {
 		return out, nil
@@ -77,43 +94,33 @@ func (l *lookahead) ask(ctx context.Context, a *attempt, use *use, question *scr
 	return use.host.run(ctx, question.Probe())
 }
 
-// take returns the batch that has observed for an item, or else how many later items a new one should cover.
-func (l *lookahead) take(index int, on taskHost) (batch *script.Batch, reach int, isFirst bool) {
+// reach is how many items of the step's own loop a batch may cover, and how many items and tasks in all.
+type reach struct{ own, all int }
+
+// take returns the batch that has observed for an item, or else how far a new one should reach.
+func (l *lookahead) take(index int, on taskHost) (batch *script.Batch, far reach, isFirst bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if index == l.asked {
-		return nil, 0, false
+		return nil, reach{}, false
 	}
-	if l.batch != nil && index <= l.last {
-		if on.isLike(l.on) {
-			batch = l.batch
-		} else {
-			l.streak = 0
-		}
+	if l.left > 0 && on.isLike(l.on) {
+		batch = l.batch
+		l.left--
+	} else if l.left > 0 {
+		l.outlook, l.misled = outlook{}, true
 	}
-	reach = min(lookaheadGrowth*l.streak, maxLookahead)
+	earned := min(lookaheadGrowth*l.streak, maxLookahead)
+	if far = (reach{own: maxLookahead, all: earned}); l.acted || l.misled {
+		far = reach{own: earned}
+	}
 	l.asked = index
 	l.streak++
-	return batch, reach, true
+	return batch, far, true
 }
 
-func (l *lookahead) keep(batch *script.Batch, on taskHost, last int) {
+func (l *lookahead) keep(batch *script.Batch, on taskHost, left int, began moment) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.batch, l.on, l.last = batch, on, last
-}
-
-// rehearse adds the questions of up to reach items after the attempt's own, and returns the index of the last.
-func (l *lookahead) rehearse(ctx context.Context, a *attempt, use *use, batch *script.Batch, reach int) (last int) {
-	last = a.item.index
-	for last < min(a.item.index+reach, len(l.loop.items)-1) {
-		question, err := a.exec.rehearseItem(ctx, l.loop, last+1, use)
-		if err != nil {
-			break
-		}
-		if last++; question != nil {
-			batch.Add(question)
-		}
-	}
-	return last
+	l.batch, l.on, l.left, l.began = batch, on, left, began
 }

@@ -11,8 +11,13 @@ import (
 	"github.com/playhook/playhook/internal/memjournal"
 )
 
-// countTrips runs tasks on a local host, which must succeed, and counts the round trips of the task named "counted".
-func countTrips(t *testing.T, tasks string) (trips int) {
+// countTrips runs tasks on a local host, which must succeed, and counts the round trips of the tasks named "counted".
+func countTrips(t *testing.T, tasks string) int {
+	t.Helper()
+	return countTripsOn(t, "h1", tasks)
+}
+
+func countTripsOn(t *testing.T, hosts, tasks string) (trips int) {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "site.j2"), []byte("site {{ item }}\n"), 0o644); err != nil {
@@ -29,8 +34,8 @@ func countTrips(t *testing.T, tasks string) (trips int) {
 	defer engine.Close()
 	spec := executor.Spec{
 		Dir:         dir,
-		Playbooks:   []executor.Source{{Path: "site.yml", Text: []byte("- hosts: h1\n  gather_facts: false\n  tasks:" + tasks)}},
-		Inventories: []executor.Source{{Path: "inventory", Text: []byte("h1 ansible_connection=local")}},
+		Playbooks:   []executor.Source{{Path: "site.yml", Text: []byte("- hosts: all\n  gather_facts: false\n  tasks:" + tasks)}},
+		Inventories: []executor.Source{{Path: "inventory", Text: []byte(hosts + " ansible_connection=local")}},
 		Access:      executor.Access{Controller: true},
 	}
 	var failures strings.Builder
@@ -60,7 +65,7 @@ func TestALoopThatChangesNothingTakesOneRoundTrip(t *testing.T) {
 			t.Parallel()
 			const loop = `loop: [a, "b c", "it's", "-n", "*", "é", a]`
 			trips := countTrips(t, `
-    - {`+action+`, `+loop+`}
+    - {`+action+`, `+loop+`, register: first}
     - {name: counted, `+action+`, `+loop+`, register: again}
     - assert: {that: [again is not changed, again.results | length == 7]}`)
 			if trips != 1 {

@@ -33,6 +33,9 @@ func (x *execution) loopControl(ctx context.Context) (loopControl, error) {
 	return control, k.Err
 }
 
+// sharesLooks is false if each item must look at the host for itself.
+func (c loopControl) sharesLooks() bool { return c.pause <= 0 && !c.written.Has("break_when") }
+
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 func (c loopControl) vars(items []value.Value, i int) *value.Dict {
@@ -89,7 +92,11 @@ func (x *execution) loop(ctx context.Context) (*Outcome, error) {
 	defer end()
 	l := &loop{control: control, items: items, authored: authored, earlier: value.NewDict(), results: &loopResults{}}
 	l.omitsAllItems = control.extended && control.allItems && value.Size(value.NewList(items...)) > maxRepeated
-	x.ahead = x.newLookahead(l)
+	if !control.sharesLooks() {
+		x.ahead = nil
+	} else if x.ahead != nil {
+		x.ahead.loop = l
+	}
 	for i := range items {
 		it := x.itemOf(l, i)
 		outcome, err := x.run.recallItem(x.step, i, items)

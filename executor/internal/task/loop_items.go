@@ -17,10 +17,7 @@ import (
 func (x *execution) recordedItems(ctx context.Context) (items []value.Value, authored *value.Dict, err error) {
 	recorded, err := journal.Recall[value.Kept](x.run.Log, x.step.key("/items"))
 	if recorded == nil && err == nil {
-		recorded = &value.Kept{}
-		if recorded.Dict, err = x.items(ctx); err == nil {
-			x.record("/items", recorded, nil)
-		}
+		recorded, err = x.recordItems(ctx)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -29,7 +26,20 @@ func (x *execution) recordedItems(ctx context.Context) (items []value.Value, aut
 	return playbook.Items(recorded.At("items")), authored, nil
 }
 
-func (x *execution) items(ctx context.Context) (*value.Dict, error) {
+func (x *execution) recordItems(ctx context.Context) (*value.Kept, error) {
+	list, authored, err := x.items(ctx)
+	if err == nil {
+		err = x.run.allowance.keep(ctx, x.run.Memory, x.loopSlot("items"), chargeOf(list, true))
+	}
+	if err != nil {
+		return nil, err
+	}
+	recorded := &value.Kept{Dict: value.NewDict("items", list, "authored", authored)}
+	x.record("/items", recorded, nil)
+	return recorded, nil
+}
+
+func (x *execution) items(ctx context.Context) (list *value.List, authored *value.Dict, err error) {
 	resolve := x.eval.Resolve
 	if strings.HasSuffix(x.step.Task.LoopLookup, "first_found") {
 		resolve = x.definedParts
@@ -40,9 +50,9 @@ func (x *execution) items(ctx context.Context) (*value.Dict, error) {
 		items, err = resolve(ctx, written)
 	}
 	if jinja.IsUndefined(err) {
-		return nil, err
+		return nil, nil, err
 	} else if err != nil {
-		return nil, diag.Within("Error rendering template", err)
+		return nil, nil, diag.Within("Error rendering template", err)
 	}
 	if x.step.Task.LoopLookup != "" {
 		terms, isList := items.(*value.List)
@@ -51,19 +61,18 @@ func (x *execution) items(ctx context.Context) (*value.Dict, error) {
 		}
 		found, err := x.eval.Lookup(ctx, x.step.Task.LoopLookup, terms.Items)
 		if items = value.NewList(found...); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	list, ok := items.(*value.List)
 	if !ok {
-		return nil, fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'. For a lookup, use query() or wantlist=true",
+		return nil, nil, fmt.Errorf("The `loop` value must resolve to a 'list', not '%s'. For a lookup, use query() or wantlist=true",
 			value.TypeName(items))
 	}
 	if len(list.Items) > maxLoopItems {
-		return nil, fmt.Errorf("%w: a loop may have %d items, and this one has %d", errPastLimit, maxLoopItems, len(list.Items))
+		return nil, nil, fmt.Errorf("%w: a loop may have %d items, and this one has %d", errPastLimit, maxLoopItems, len(list.Items))
 	}
-	err = x.run.allowance.keep(ctx, x.run.Memory, x.loopSlot("items"), chargeOf(list, true))
-	return value.NewDict("items", items, "authored", authoredTexts(written)), err
+	return list, authoredTexts(written), nil
 }
 
 func authoredTexts(written value.Value) *value.Dict {

@@ -34,6 +34,7 @@ type Runtime struct {
 	activity  activity
 	allowance allowance
 	lastSet   lastSet
+	handovers handovers
 	jobs      ownJobs
 	secrets   secretSets
 }

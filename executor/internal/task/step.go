@@ -33,7 +33,9 @@ type Step struct {
 	// Rescuable means that a rescue section would take over after a failure.
 	Rescuable bool
 	Handler   bool
-	// BeforeCommand means that a command is the next task that is sure to run, so that the shell may prepare for it.
+	// Later has the tasks that come next, in order, as far as the host may be observed for them ahead of their turn.
+	Later []*playbook.Task
+	// BeforeCommand means that a command is the next task after those that is sure to run, so that the shell may prepare.
 	BeforeCommand bool
 	// Warnings go into its result.
 	Warnings []string
@@ -58,7 +60,7 @@ type execution struct {
 	title, action string
 	// secrets are the values of the module's secret parameters, masked in this step's events.
 	secrets []string
-	// ahead is nil unless the step is a loop that observes for several items at once.
+	// ahead is nil unless the step shares a look at its host, among its items or with other tasks.
 	ahead *lookahead
 	// addedHosts has what add_host added for earlier items. The inventory gets them only when the task has ended.
 	addedHosts map[string]*action.NewHost
@@ -85,6 +87,7 @@ func (r *Runtime) Run(ctx context.Context, step Step) (*Outcome, error) {
 	ctx, x.holder = r.Renderer.Share.Hold(ctx)
 	defer func() { x.letGo(!r.isSuspended(ctx)) }()
 	outcome, err := x.contained(ctx)
+	r.handovers.leave(x.step, x.ahead, err == nil && !outcome.Stops())
 	if err != nil {
 		return nil, err
 	}
@@ -127,6 +130,7 @@ func (x *execution) contained(ctx context.Context) (outcome *Outcome, err error)
 	for _, warning := range x.step.Play.TakeWarnings() {
 		x.Warn(warning)
 	}
+	x.lookAhead()
 	place := x.place(func() error {
 		x.ahead.forget()
 		return nil

@@ -53,7 +53,7 @@ func (s *Script) Arguments(words ...Word) *Script {
 	return s
 }
 
-// Lead names a function that a Batch calls first, with the arguments of all its scripts.
+// Lead names a function that a Batch calls before a row of scripts that name it, with the arguments of them all.
 func (s *Script) Lead(function string) *Script {
 	s.lead = function
 	return s

@@ -35,7 +35,7 @@ var mountModule = &module.Module{
 		{Name: "backup", Type: module.Bool, Default: false},
 		{Name: "opts_no_log", Type: module.Bool, Default: false},
 	},
-	Dialect: host.POSIX, CheckMode: true, Diff: true, Async: true, Rehearsable: true,
+	Dialect: host.POSIX, CheckMode: true, Diff: true, Async: true, Rehearsable: true, Unmounts: true,
 	Edits:  module.EditsPath("fstab"),
 	Lacks:  mountLacks,
 	Plan:   planMount,
