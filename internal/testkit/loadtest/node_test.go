@@ -53,8 +53,13 @@ func startNodes(tb testing.TB, count int, flags ...string) []*node {
 	if count > 0 {
 		flags = append(flags, "--database", dbtest.Postgres(tb))
 	}
+	return startNodesOn(tb, max(count, 1), flags...)
+}
+
+// startNodesOn starts nodes on the store that the flags name.
+func startNodesOn(tb testing.TB, count int, flags ...string) []*node {
 	path, key := program(tb), base64.StdEncoding.EncodeToString([]byte((rand.Text() + rand.Text())[:32]))
-	nodes := make([]*node, max(count, 1))
+	nodes := make([]*node, count)
 	for i := range nodes {
 		port, err := dbtest.FreePort()
 		check(tb, err)

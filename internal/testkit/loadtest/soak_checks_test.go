@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/jmoiron/sqlx"
 )
 
 const storeBytes = "bytes in the store"
@@ -37,17 +35,9 @@ func (s *soak) size() map[string]float64 {
 }
 
 func (s *soak) storeSize() (bytes float64) {
-	if s.disk != "" {
-		var disk syscall.Statfs_t
-		check(s, syscall.Statfs(s.disk, &disk))
-		return float64(disk.Blocks-disk.Bfree) * float64(disk.Bsize)
-	}
-	command := s.nodes[0].command
-	store, err := sqlx.Open("pgx", command[slices.Index(command, "--database")+1])
-	check(s, err)
-	defer store.Close()
-	check(s, store.Get(&bytes, `SELECT pg_database_size(current_database())`))
-	return bytes
+	var disk syscall.Statfs_t
+	check(s, syscall.Statfs(s.disk, &disk))
+	return float64(disk.Blocks-disk.Bfree) * float64(disk.Bsize)
 }
 
 func (s *soak) checkSize(early, late map[string]float64) {
@@ -70,7 +60,7 @@ func (s *soak) checkMarks(launches int) {
 		}
 	}
 	for number := range launches {
-		for _, step := range steps {
+		for _, step := range stepsOf(number) {
 			if times := marks[fmt.Sprint(number, "-", step)]; times != 1 {
 				s.Errorf("the step %q of launch %d ran %d times", step, number, times)
 			}
@@ -83,7 +73,7 @@ func (s *soak) checkEvents(launches int) {
 	for eventType, want := range map[string]int{
 		"run.succeeded": runsIn(launches), "run.settled": runsIn(launches), "run.failed": 0,
 		"workflow.succeeded": workflowsIn(launches), "step.ended": 2 * workflowsIn(launches),
-		"async.started": 2 * launches, "async.ok": 2 * launches, "async.failed": 0,
+		"async.started": jobsIn(launches), "async.ok": jobsIn(launches), "async.failed": 0,
 	} {
 		if got := s.hooks.count(eventType); got != want {
 			s.Errorf("%s came %d times, not %d", eventType, got, want)

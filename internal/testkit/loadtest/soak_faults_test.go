@@ -5,23 +5,56 @@ package loadtest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/playhook/playhook/internal/testkit/dbtest"
 )
 
 const diskSize = "512m"
 
 // mountDisk returns a folder on a file system of its own, which the test may fill.
 func mountDisk(t *testing.T) string {
-	folder := t.TempDir()
+	// PostgreSQL's account could not reach a folder of t.TempDir.
+	folder, err := os.MkdirTemp("", "playhook-soak-")
+	check(t, err)
+	t.Cleanup(func() { check(t, os.Remove(folder)) })
 	if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, "mode=0700,size="+diskSize); err != nil {
-		t.Fatalf("mounting a disk to fill: %v. Start the test with `unshare --map-root-user --mount`", err)
+		t.Fatalf("mounting a disk to fill: %v. Start the test with `sudo unshare --mount`", err)
 	}
 	t.Cleanup(func() { check(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
 	return folder
+}
+
+// postgresOn returns the URL of a new database whose tables are on the disk.
+func postgresOn(t *testing.T, disk string) string {
+	address := dbtest.Postgres(t)
+	config, err := pgx.ParseConfig(address)
+	check(t, err)
+	database := config.Database
+	config.Database = "postgres"
+	server, err := pgx.ConnectConfig(t.Context(), config)
+	check(t, err)
+	defer func() { check(t, server.Close(t.Context())) }()
+	var dataFolder string
+	check(t, server.QueryRow(t.Context(), "SHOW data_directory").Scan(&dataFolder))
+	var data syscall.Stat_t
+	check(t, syscall.Stat(dataFolder, &data))
+	check(t, os.Chown(disk, int(data.Uid), int(data.Gid)))
+	for _, statement := range []string{
+		fmt.Sprintf("CREATE TABLESPACE %s LOCATION '%s'", database, disk),
+		fmt.Sprintf("ALTER DATABASE %s SET TABLESPACE %[1]s", database),
+	} {
+		_, err := server.Exec(t.Context(), statement)
+		check(t, err)
+	}
+	return address
 }
 
 func (s *soak) within(longest time.Duration) time.Duration {
@@ -47,7 +80,7 @@ func (s *soak) causeFaults(ctx context.Context, kills bool) {
 			s.hooks.failing.Store(true)
 			time.Sleep(300 * time.Millisecond)
 			s.hooks.failing.Store(false)
-		case s.disk != "":
+		default:
 			free := s.fillDisk()
 			time.Sleep(s.within(2 * time.Second))
 			if kills && s.random.IntN(2) == 0 {

@@ -37,7 +37,7 @@ type soak struct {
 	hosts     []*sshtest.Server
 	inventory string
 	hooks     *receiver
-	// disk is the data folder of the node on SQLite, and empty on PostgreSQL.
+	// disk holds the store: SQLite's files, or PostgreSQL's tables.
 	disk   string
 	random *rand.Rand
 	faults map[string]int
@@ -49,11 +49,11 @@ func TestSoak(t *testing.T) {
 	s := &soak{T: t, random: rand.New(rand.NewPCG(*soakSeed, 0)), faults: map[string]int{}}
 	s.hosts, s.inventory = startHosts(t, soakHosts)
 	flags := []string{"--retention", soakRetention, "--audit-retention", soakRetention}
-	if *soakNodes == 0 {
-		s.disk = mountDisk(t)
-		flags = append(flags, "--data", s.disk)
+	if s.disk = mountDisk(t); *soakNodes == 0 {
+		s.nodes = startNodes(t, 0, append(flags, "--data", s.disk)...)
+	} else {
+		s.nodes = startNodesOn(t, *soakNodes, append(flags, "--database", postgresOn(t, s.disk))...)
 	}
-	s.nodes = startNodes(t, *soakNodes, flags...)
 	s.hooks = s.nodes[0].subscribe("*")
 	s.storeWorkflow()
 
@@ -75,28 +75,41 @@ func isWorkflow(number int) bool   { return number%10 == 0 }
 func workflowsIn(launches int) int { return (launches + 9) / 10 }
 func runsIn(launches int) int      { return launches + workflowsIn(launches) }
 
-// Each step of a launch appends "NUMBER-STEP" to a file on its host.
-var steps = []string{"before", "polled", "detached", "after"}
+// hasJobs is true of the workflows, and of as many plain runs.
+func hasJobs(number int) bool { return number%5 == 0 }
+func jobsIn(launches int) int { return 2 * ((launches + 4) / 5) }
 
-// requestFor has the steps from first up to limit, for the launch in the variable "number".
-func (s *soak) requestFor(first, limit int) object {
-	mark := func(step string) string { return "echo {{ number }}-" + step + " >> $HOME/marks" }
-	tasks := []object{
-		{"shell": mark("before")},
-		{"shell": mark("polled") + "; sleep 0.1", "async": 600, "poll": 1},
-		{"shell": mark("detached") + "; sleep 0.3", "async": 600, "poll": 0},
-		{"shell": mark("after")},
+// stepsOf names a launch's steps. Each appends "NUMBER-STEP" to a file on its host.
+func stepsOf(number int) []string {
+	if hasJobs(number) {
+		return []string{"before", "polled", "detached", "after"}
+	}
+	return []string{"before", "after"}
+}
+
+// requestFor has the steps, for the launch in the variable "number".
+func (s *soak) requestFor(steps ...string) object {
+	var tasks []object
+	for _, step := range steps {
+		switch mark := "echo {{ number }}-" + step + " >> $HOME/marks"; step {
+		case "polled":
+			tasks = append(tasks, object{"shell": mark + "; sleep 0.1", "async": 600, "poll": 1})
+		case "detached":
+			tasks = append(tasks, object{"shell": mark + "; sleep 0.3", "async": 600, "poll": 0})
+		default:
+			tasks = append(tasks, object{"shell": mark})
+		}
 	}
 	hosts := fmt.Sprintf("h{{ number %% %d }}", soakHosts)
-	playbook := toJSON([]object{{"hosts": hosts, "gather_facts": false, "tasks": tasks[first:limit]}})
+	playbook := toJSON([]object{{"hosts": hosts, "gather_facts": false, "tasks": tasks}})
 	return object{"inventory": s.inventory, "credentials": []string{"hosts"}, "playbook": playbook}
 }
 
 func (s *soak) storeWorkflow() {
 	parameters := object{"properties": object{"number": object{"type": "integer", "default": 0}}}
 	passedOn, n := object{"number": "parameters.number"}, s.nodes[0]
-	n.must("PUT", "/v1/templates/first", object{"parameters": parameters, "run": s.requestFor(0, 3)}, nil)
-	n.must("PUT", "/v1/templates/second", object{"parameters": parameters, "run": s.requestFor(3, 4)}, nil)
+	n.must("PUT", "/v1/templates/first", object{"parameters": parameters, "run": s.requestFor("before", "polled", "detached")}, nil)
+	n.must("PUT", "/v1/templates/second", object{"parameters": parameters, "run": s.requestFor("after")}, nil)
 	n.must("PUT", "/v1/workflows/both", object{"parameters": parameters, "steps": object{
 		"first":  object{"template": "first", "parameters": passedOn},
 		"second": object{"template": "second", "parameters": passedOn, "after": object{"first": "success"}},
@@ -130,7 +143,7 @@ func (s *soak) phase(first, limit int, kills bool) {
 func (s *soak) carryThrough(ctx context.Context, number int) error {
 	path, body := "/v1/workflows/both/launch", object{"parameters": object{"number": number}}
 	if !isWorkflow(number) {
-		path, body = "/v1/runs", s.requestFor(0, len(steps))
+		path, body = "/v1/runs", s.requestFor(stepsOf(number)...)
 		body["extra_vars"] = object{"number": number}
 	}
 	if number%50 == 1 {
