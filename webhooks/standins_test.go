@@ -137,9 +137,13 @@ func (d *desk) serviceNow(r received) reply {
 	body := r.json()
 	record := func(t *ticket) object {
 		number := slices.Index(d.tickets, t) + 1
+		notes := ""
+		if r.URL.Query().Get("sysparm_display_value") == "true" {
+			notes = strings.Join(t.comments, "\n")
+		}
 		return object{"sys_id": fmt.Sprint("sys", number), "number": fmt.Sprintf("INC%07d", number), "correlation_id": t.key,
 			"state": map[bool]string{true: "6",
-				false: "1"}[t.closed], "active": "true", "work_notes": strings.Join(t.comments, "\n")}
+				false: "1"}[t.closed], "active": "true", "work_notes": notes}
 	}
 	switch t, _ := d.addressed(r); {
 	case r.URL.Path == "/api/now/table/incident" && r.Method == "POST":

@@ -62,7 +62,8 @@ type serviceNowRecord struct {
 	State         string `json:"state"`
 	Active        string `json:"active"`
 	CorrelationID string `json:"correlation_id"`
-	WorkNotes     string `json:"work_notes"`
+	// WorkNotes is nil if the account may not read them.
+	WorkNotes *string `json:"work_notes"`
 }
 
 // first returns the sys_id of a record that matches. ServiceNow drops a query term that it does not
@@ -162,10 +163,28 @@ func (s serviceNow) comment(ctx context.Context, d *Delivery, ticket string, r r
 }
 
 func (s serviceNow) hasComment(ctx context.Context, d *Delivery, ticket string, w write) (bool, error) {
+	notes, err := s.journal(ctx, d, ticket)
+	return strings.Contains(notes, w.Marker), err
+}
+
+// journal reads the record, since few accounts may read the table sys_journal_field.
+func (s serviceNow) journal(ctx context.Context, d *Delivery, ticket string) (string, error) {
 	// Only a journal field's display value holds its entries.
-	query := url.Values{"sysparm_fields": {"work_notes"}, "sysparm_display_value": {"true"}}
+	query := url.Values{"sysparm_fields": {"sys_id,work_notes"}, "sysparm_display_value": {"true"}}
 	record, _, err := s.record(ctx, d, http.MethodGet, ticket, query, nil)
-	return strings.Contains(record.WorkNotes, w.Marker), err
+	if err != nil {
+		return "", err
+	}
+	if record.WorkNotes == nil {
+		return "", &Failure{Reason: "ServiceNow hides work_notes, so the work note may have been dropped; " +
+			"its account needs the right to read that field"}
+	}
+	return *record.WorkNotes, nil
+}
+
+func (serviceNow) droppedComment() error {
+	return &Failure{Reason: "ServiceNow accepted the work note, but the record does not show it; " +
+		"its account needs the rights to write and to read work_notes"}
 }
 
 func (s serviceNow) close(ctx context.Context, d *Delivery, ticket string, r report) error {

@@ -24,6 +24,8 @@ type ticketState struct {
 	Success success `json:"success,omitzero"`
 	// Last is the newest write. It is stored before it is sent.
 	Last write `json:"last,omitzero"`
+	// Unseen are the comments that a journal accepted, and has not shown since.
+	Unseen []unseenComment `json:"unseen,omitempty"`
 }
 
 type success struct {
@@ -52,6 +54,8 @@ type ticketCase struct {
 	state       ticketState
 	report      report
 	failedHosts map[string]bool
+	// commented says that this attempt has written the comment.
+	commented bool
 }
 
 func (c *ticketCase) describe(ctx context.Context, t tracker) error {
@@ -88,9 +92,14 @@ func (c *ticketCase) recoverTicket(ctx context.Context) error {
 		return err
 	}
 	if c.state.Ticket, c.state.Last.Done = ticket, true; ticket == "" {
-		c.state = ticketState{Success: c.state.Success}
+		c.forgetUnopened()
 	}
 	return c.save(ctx)
+}
+
+// forgetUnopened drops all that was stored for a ticket that was never made.
+func (c *ticketCase) forgetUnopened() {
+	c.state = ticketState{Success: c.state.Success, Unseen: c.state.Unseen}
 }
 
 // forgetIfClosed notices a ticket that a person has closed or deleted.
@@ -201,6 +210,9 @@ func without(hosts, others []string) []string {
 }
 
 func (c *ticketCase) comment(ctx context.Context, ticket string) error {
+	if c.unseenAt() >= 0 {
+		return nil // confirmComment decides whether it is sent again
+	}
 	if last := c.state.Last; last.Marker == c.report.marker {
 		if last.Done {
 			return nil
@@ -209,7 +221,13 @@ func (c *ticketCase) comment(ctx context.Context, ticket string) error {
 			return err
 		}
 	}
-	return c.writeOnce(ctx, false, func() error { return c.api.comment(ctx, c.d, ticket, c.report) })
+	return c.writeOnce(ctx, false, func() error {
+		err := c.api.comment(ctx, c.d, ticket, c.report)
+		if err == nil {
+			c.expectComment(ticket)
+		}
+		return err
+	})
 }
 
 // writeOnce leaves a record from which a later attempt can tell that it must look before it sends again.
@@ -228,7 +246,7 @@ func (c *ticketCase) writeOnce(ctx context.Context, opens bool, send func() erro
 	case failure.Uncertain:
 		c.state.Last.Unlikely = failure.Status == http.StatusServiceUnavailable
 	case opens:
-		c.state = ticketState{Success: c.state.Success}
+		c.forgetUnopened()
 	default:
 		c.state.Last = write{}
 	}

@@ -79,7 +79,16 @@ func (t tracker) Deliver(ctx context.Context, d *Delivery) error {
 	if err := c.describe(ctx, t); err != nil {
 		return err
 	}
-	named, err := t.api.named(ctx, d, run.Labels[ticketLabel])
+	if err := c.update(ctx); err != nil {
+		return err
+	}
+	// This comes last, so that a dropped comment keeps no ticket open.
+	return c.confirmComment(ctx)
+}
+
+// update opens, comments on or closes the ticket that the run belongs to.
+func (c *ticketCase) update(ctx context.Context) error {
+	named, err := c.api.named(ctx, c.d, c.run.Labels[ticketLabel])
 	switch {
 	case err != nil:
 		return err
