@@ -22,17 +22,19 @@ groups:
             Check PostgreSQL, or the disk of the data folder. The service's log has the error.
             Runs wait and go on once the store is back, so the service needs no restart.
 
+      # The two folders are usually on one disk, so a node has one alert for both.
       - alert: PlayhookDiskLow
         expr: >-
+          min without (folder) (
           playhook_disk_free_bytes < 1024 ^ 3
-          or (playhook_disk_free_bytes < 20 * 1024 ^ 3 and predict_linear(playhook_disk_free_bytes[6h], 24 * 3600) < 0)
+          or (playhook_disk_free_bytes < 20 * 1024 ^ 3 and predict_linear(playhook_disk_free_bytes[6h], 24 * 3600) < 0))
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The {{ $labels.folder }} folder of {{ $labels.instance }} has {{ $value | humanize1024 }}B left
+          summary: A disk of playhook {{ $labels.instance }} has {{ $value | humanize1024 }}B left
           description: >-
-            The disk is nearly full, or will be within a day. Make it larger, or shorten --retention.
-            Once it is full, new runs are refused.
+            The disk is nearly full, or will be within a day. playhook_disk_free_bytes says whether it holds the data
+            folder or the work folder. Make it larger, or shorten --retention. Once it is full, new runs are refused.
 
       - alert: PlayhookQueueStalled
         expr: max by (job) (playhook_queue_age_seconds) > 300

@@ -34,7 +34,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="PlayhookDown"}', value: 1}
           - {labels: '{alertname="PlayhookStoreDown"}', value: 1}
-          - {labels: '{alertname="PlayhookDiskLow"}', value: 2}
+          - {labels: '{alertname="PlayhookDiskLow"}', value: 1}
           - {labels: '{alertname="PlayhookQueueStalled"}', value: 1}
           - {labels: '{alertname="PlayhookServerErrors"}', value: 1}
           - {labels: '{alertname="PlayhookWebhookReceiverDown"}', value: 1}
@@ -43,6 +43,21 @@ tests:
           - {labels: '{alertname="PlayhookRelayDisconnected"}', value: 1}
           - {labels: '{alertname="PlayhookScheduleFailed"}', value: 1}
           - {labels: '{alertname="PlayhookOpenFilesHigh"}', value: 1}
+
+  - name: each node has one disk alert
+    interval: 1m
+    input_series:
+      - {series: 'playhook_disk_free_bytes{instance="one disk", folder="data"}', values: 5e8x60}
+      - {series: 'playhook_disk_free_bytes{instance="one disk", folder="work"}', values: 5e8x60}
+      - {series: 'playhook_disk_free_bytes{instance="work fills", folder="data"}', values: 2e9x60}
+      - {series: 'playhook_disk_free_bytes{instance="work fills", folder="work"}', values: 9e9-5e7x60}
+      - {series: 'playhook_disk_free_bytes{instance="well", folder="data"}', values: 2e9x60}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="PlayhookDiskLow", alertstate="firing"})
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{instance="one disk"}', value: 1}
+          - {labels: '{instance="work fills"}', value: 1}
 
   - name: no job is called playhook
     promql_expr_test:
