@@ -25,6 +25,11 @@ type User struct {
 	// SessionEpoch rises when all of the user's sessions must end.
 	SessionEpoch int64     `db:"session_epoch"`
 	UpdatedAt    time.Time `db:"updated_at"`
+	// ConfirmedAt is when the user's provider or directory last vouched for them. It is nil for a local user,
+	// and for one whom the directory has dropped.
+	ConfirmedAt *time.Time `db:"confirmed_at"`
+	// Login is the name by which the directory finds them.
+	Login string `db:"login"`
 }
 
 // UserDetails is a user, with the lists that a sign-in does not need.
@@ -38,7 +43,8 @@ func (u UserDetails) Version() string {
 	return digest(fmt.Sprintf("%s %q %t %t %q %q %q", u.ID, u.Email, u.Admin, u.Disabled, u.PasswordHash, u.ChatIDs, u.Groups))
 }
 
-const selectUsers = `SELECT id, name, email, admin, disabled, source, password_hash, session_epoch, updated_at FROM users`
+const selectUsers = `SELECT id, name, email, admin, disabled, source, password_hash, session_epoch, updated_at,
+	confirmed_at, login FROM users`
 
 func (q querier) user(named, where string, args ...any) (*User, error) {
 	var user User
@@ -206,44 +212,4 @@ func (d *DB) DeleteUser(ctx context.Context, by Actor, name string, only Precond
 		tx.notify(TopicRights, name)
 		return tx.audit(by, "user.delete", name)
 	})
-}
-
-// ExternalUser is what an OIDC provider or an LDAP directory says of somebody who has signed in.
-type ExternalUser struct {
-	Source model.UserSource
-	// Subject identifies the person within the source, for good.
-	Subject     string
-	Name, Email string
-	Groups      []string
-}
-
-// SyncUser makes the user at their first sign-in, and replaces their e-mail address and groups at each.
-// It finds them by their subject alone: if somebody else has the name, it returns ErrConflict.
-func (d *DB) SyncUser(ctx context.Context, external ExternalUser) (user *User, err error) {
-	subject := digest(string(external.Source) + " " + external.Subject)
-	err = d.write(ctx, func(tx *txn) (err error) {
-		if user, err = tx.user(external.Name, `subject = ?`, subject); errors.Is(err, ErrNotFound) {
-			if _, err := tx.userByName(external.Name); err == nil {
-				return fault(ErrConflict, "another user has the name %q: an admin must delete that user first", external.Name)
-			}
-			user, err = tx.insertUser(external.Name, external.Source, subject)
-		}
-		if err != nil {
-			return err
-		}
-		user.Email = external.Email
-		if err := tx.updateUser(user); err != nil {
-			return err
-		}
-		err = tx.exec(`DELETE FROM user_groups WHERE user_id = ?`, user.ID)
-		for i := 0; err == nil && i < len(external.Groups); i++ {
-			group := external.Groups[i]
-			if external.Source == model.SourceLDAP {
-				group = strings.ToLower(group)
-			}
-			err = tx.exec(`INSERT INTO user_groups (user_id, name) VALUES (?, ?) ON CONFLICT DO NOTHING`, user.ID, group)
-		}
-		return err
-	})
-	return user, err
 }

@@ -86,6 +86,8 @@ type Options struct {
 	LDAP *LDAPOptions
 	// SessionLifetime is how long a sign-in lasts. Zero means twelve hours.
 	SessionLifetime time.Duration
+	// RightsLifetime is how long a user of OIDC or LDAP keeps their rights after it last confirmed them. Zero means a day.
+	RightsLifetime time.Duration
 
 	// Workers bounds the runs at work at once. Zero means 32.
 	Workers int
@@ -179,9 +181,13 @@ func (s *Service) start(ctx context.Context, o Options, budget *memory.Budget) (
 			return err
 		}
 	}
-	sessions := identity.NewSessions(s.store, o.PublicURL, o.SessionLifetime)
+	rights, err := identity.NewRights(s.store, o.LDAP, o.RightsLifetime, o.Logger)
+	if err != nil {
+		return err
+	}
+	sessions := identity.NewSessions(s.store, rights, o.PublicURL, o.SessionLifetime)
 	signIn, err := identity.NewSignIn(identity.SignInOptions{
-		Store: s.store, Sessions: sessions, PublicURL: o.PublicURL, OIDC: o.OIDC, LDAP: o.LDAP, Logger: o.Logger,
+		Store: s.store, Sessions: sessions, PublicURL: o.PublicURL, Rights: rights, OIDC: o.OIDC, Logger: o.Logger,
 	})
 	if err != nil {
 		return err
@@ -217,7 +223,7 @@ func (s *Service) start(ctx context.Context, o Options, budget *memory.Budget) (
 	runs := run.New(run.Options{Store: s.store, Guard: guard, Snapshots: snapshots, Outbox: outbox})
 	chats := chat.New(chat.Options{
 		Store: s.store, Runs: runs, Launches: s.launches, Deny: o.WebhookDeny, Allow: o.WebhookAllow,
-		PublicURL: o.PublicURL, Logger: o.Logger,
+		Rights: rights, PublicURL: o.PublicURL, Logger: o.Logger,
 	})
 	hooks := &hook.Service{Runs: runs, Projects: syncer, Launches: s.launches, Logger: o.Logger}
 	triggers := &trigger.Service{Store: s.store, Chats: chats, Hooks: hooks}
@@ -234,8 +240,8 @@ func (s *Service) start(ctx context.Context, o Options, budget *memory.Budget) (
 	}
 	grids := grid.NewKeeper(s.store, o.Logger)
 	s.api, err = api.New(api.Options{
-		Store: s.store, Tokens: identity.NewTokens(s.store, o.AdminToken), Guard: guard, Catalog: objects, Runs: runs, Grids: grids,
-		People: identity.NewPeople(s.store, guard), Sessions: sessions, SignIn: signIn,
+		Store: s.store, Tokens: identity.NewTokens(s.store, rights, o.AdminToken), Guard: guard, Catalog: objects, Runs: runs,
+		Grids: grids, People: identity.NewPeople(s.store, guard), Sessions: sessions, SignIn: signIn,
 		Relays: s.relays, Hosts: hosts.Service{Store: s.store, Guard: guard, Snapshots: snapshots},
 		Workers: s.workers, Triggers: triggers, Modules: executor.Modules(),
 		Memory: budget, Metrics: metrics, Tracer: tracer, Logger: o.Logger, PublicURL: o.PublicURL, RateLimit: o.RateLimit,

@@ -24,6 +24,7 @@ const (
 // signInFlags say how people sign in.
 type signInFlags struct {
 	SessionLifetime time.Duration `env:"PLAYHOOK_SESSION_LIFETIME" default:"12h" help:"How long a sign-in lasts."`
+	RightsLifetime  time.Duration `env:"PLAYHOOK_RIGHTS_LIFETIME" default:"24h" help:"How long OIDC or LDAP rights last unconfirmed."`
 
 	OIDC struct {
 		Issuer      string   `env:"ISSUER" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
@@ -50,7 +51,10 @@ func (f signInFlags) apply(options *service.Options) error {
 	if f.SessionLifetime < time.Minute {
 		return errors.New("--session-lifetime must be at least 1m")
 	}
-	options.SessionLifetime = f.SessionLifetime
+	if f.RightsLifetime < time.Minute {
+		return errors.New("--rights-lifetime must be at least 1m")
+	}
+	options.SessionLifetime, options.RightsLifetime = f.SessionLifetime, f.RightsLifetime
 	if o := f.OIDC; !isZero(o) {
 		options.OIDC = &service.OIDCOptions{
 			Issuer: o.Issuer, ClientID: o.ClientID, ClientSecret: strings.TrimSpace(os.Getenv(oidcSecretVariable)),

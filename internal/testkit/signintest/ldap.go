@@ -1,6 +1,7 @@
 package signintest
 
 import (
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/go-ldap/ldap/v3"
 
 	"github.com/playhook/playhook/service"
 )
@@ -24,16 +27,20 @@ include /etc/ldap/schema/inetorgperson.schema
 modulepath /usr/lib/ldap
 moduleload back_mdb
 moduleload memberof
+moduleload ppolicy
 allow bind_anon_dn
 TLSCertificateFile %[1]s/certificate.pem
 TLSCertificateKeyFile %[1]s/key.pem
 database mdb
 suffix "dc=example,dc=com"
+rootdn "cn=root,dc=example,dc=com"
+rootpw root-secret
 directory %[1]s
 dbnosync
 security tls=1
 access to attrs=userPassword by anonymous auth
 access to * by dn.exact="cn=reader,dc=example,dc=com" read by anonymous auth
+overlay ppolicy
 `
 
 // entries has ann, who is in the group Ops, and bob, who is in none. Each one's password is their name and "-secret".
@@ -112,6 +119,21 @@ func StartLDAP(t *testing.T) (options service.LDAPOptions, ldapsURL string) {
 		URL: "ldap://" + plain, CAFile: filepath.Join(dir, "certificate.pem"),
 		BindDN: "cn=reader,dc=example,dc=com", BindPassword: "reader-secret", UserBase: "ou=people,dc=example,dc=com",
 	}, "ldaps://" + secure
+}
+
+// ManageLDAP returns a connection that may change any entry of a directory from StartLDAP.
+func ManageLDAP(t *testing.T, options service.LDAPOptions) *ldap.Conn {
+	t.Helper()
+	certificate, err := os.ReadFile(options.CAFile)
+	check(t, err)
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM(certificate)
+	conn, err := ldap.DialURL(options.URL)
+	check(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	check(t, conn.StartTLS(&tls.Config{ServerName: "127.0.0.1", RootCAs: trusted}))
+	check(t, conn.Bind("cn=root,dc=example,dc=com", "root-secret"))
+	return conn
 }
 
 // loopbackCertificate borrows the one that package httptest has for 127.0.0.1.

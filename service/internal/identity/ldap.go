@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,22 +101,44 @@ func fillFilter(filter, name, dn string) string {
 	return strings.NewReplacer("{name}", ldap.EscapeFilter(name), "{dn}", ldap.EscapeFilter(dn)).Replace(filter)
 }
 
-// authenticate returns errWrongPassword for an unknown name too.
-func (d *directory) authenticate(ctx context.Context, name, password string) (user db.ExternalUser, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*ldapTimeout)
-	defer cancel()
+// connect returns a connection that is bound as the searcher, and is closed when the context ends.
+func (d *directory) connect(ctx context.Context) (*ldap.Conn, error) {
 	conn, err := ldap.DialURL(d.URL, ldap.DialWithDialer(&net.Dialer{Timeout: ldapTimeout}), ldap.DialWithTLSConfig(d.tls))
 	if err != nil {
-		return user, err
+		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	conn.SetTimeout(ldapTimeout)
 	if d.startTLS {
 		if err := conn.StartTLS(d.tls); err != nil {
-			return user, fmt.Errorf("StartTLS: %w", err)
+			return nil, fmt.Errorf("StartTLS: %w", err)
 		}
 	}
-	if err := d.bindAsSearcher(conn); err != nil {
+	return conn, d.bindAsSearcher(conn)
+}
+
+// lookUp needs no password. It returns nil if nobody could sign in by that name.
+func (d *directory) lookUp(ctx context.Context, name string) (*db.ExternalUser, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*ldapTimeout)
+	defer cancel()
+	conn, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	person, err := d.findPerson(conn, name)
+	if err != nil || person == nil {
+		return nil, err
+	}
+	user, err := d.describe(conn, person, name)
+	return &user, err
+}
+
+// authenticate returns errWrongPassword for an unknown name too.
+func (d *directory) authenticate(ctx context.Context, name, password string) (user db.ExternalUser, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*ldapTimeout)
+	defer cancel()
+	conn, err := d.connect(ctx)
+	if err != nil {
 		return user, err
 	}
 	person, err := d.findPerson(conn, name)
@@ -132,8 +155,12 @@ func (d *directory) authenticate(ctx context.Context, name, password string) (us
 	} else if err != nil {
 		return user, fmt.Errorf("binding as %s: %w", person.DN, err)
 	}
+	return d.describe(conn, person, name)
+}
+
+func (d *directory) describe(conn *ldap.Conn, person *ldap.Entry, login string) (user db.ExternalUser, err error) {
 	user = db.ExternalUser{
-		Source: model.SourceLDAP, Subject: subjectOf(person),
+		Source: model.SourceLDAP, Subject: subjectOf(person), Login: login,
 		Name: person.GetEqualFoldAttributeValue(d.NameAttribute), Email: person.GetEqualFoldAttributeValue("mail"),
 	}
 	user.Groups, err = d.groupsOf(conn, person, user.Name)
@@ -150,17 +177,19 @@ func (d *directory) bindAsSearcher(conn *ldap.Conn) error {
 	return nil
 }
 
-// findPerson returns nil unless exactly one entry has the name.
+// findPerson returns nil unless exactly one entry has the name, and it is not disabled.
 func (d *directory) findPerson(conn *ldap.Conn, name string) (*ldap.Entry, error) {
 	found, err := conn.Search(&ldap.SearchRequest{
 		BaseDN: d.UserBase, Scope: ldap.ScopeWholeSubtree, Filter: fillFilter(d.UserFilter, name, ""), SizeLimit: 2,
-		Attributes: append([]string{d.NameAttribute, "mail", "memberOf"}, idAttributes...),
+		Attributes: slices.Concat([]string{d.NameAttribute, "mail", "memberOf"}, idAttributes, disablingAttributes),
 	})
 	switch {
 	case ldap.IsErrorWithCode(err, ldap.LDAPResultSizeLimitExceeded) || err == nil && len(found.Entries) != 1:
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("searching %s: %w", d.UserBase, err)
+	case isDisabled(found.Entries[0]):
+		return nil, nil
 	}
 	return found.Entries[0], nil
 }

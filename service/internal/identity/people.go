@@ -8,36 +8,23 @@ import (
 	"github.com/playhook/playhook/db"
 	"github.com/playhook/playhook/internal/model"
 	"github.com/playhook/playhook/service/internal/authz"
-	"github.com/playhook/playhook/service/internal/fault"
 )
 
 // viaSession is the Via of an identity that came with a session's cookie.
 const viaSession = "session"
 
-// actAs gives an identity a user's name and roles. They are read for each request, so a change counts at once.
-func actAs(ctx context.Context, store *db.DB, who authz.Identity, user *db.User) (authz.Identity, error) {
-	if user.Disabled {
-		return authz.Identity{}, fault.Newf(fault.Unauthenticated, "the user %q is disabled", user.Name)
-	}
-	roles, err := store.RolesOf(ctx, user)
-	if err != nil {
-		return authz.Identity{}, err
-	}
-	return who.As(user, roles), nil
-}
-
 // OfChatUser is the identity of somebody whom a chat trigger lists. If a user has that chat ID, it is that person,
 // with no more than both the trigger and their roles allow.
-func OfChatUser(ctx context.Context, store *db.DB, triggerName string, trigger model.Trigger, id, name string) (
+func (r *Rights) OfChatUser(ctx context.Context, triggerName string, trigger model.Trigger, id, name string) (
 	authz.Identity, error,
 ) {
 	// The ID leaves out the workspace, which differs between the two sides of a shared channel.
 	// Otherwise one person would have two identities, and could approve their own run.
 	who := authz.ChatUser(string(trigger.Kind)+":"+id, cmp.Or(name, id), trigger.Users[id], trigger.Templates)
 	who.Via = "trigger:" + triggerName
-	user, err := store.UserByChatID(ctx, trigger.Kind, id)
+	user, err := r.store.UserByChatID(ctx, trigger.Kind, id)
 	if err == nil {
-		who, err = actAs(ctx, store, who, user)
+		who, err = r.actAs(ctx, who, user)
 	}
 	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return authz.Identity{}, err

@@ -24,13 +24,14 @@ const (
 // Sessions keeps browsers signed in. The sessions are in the store, so every node knows them.
 type Sessions struct {
 	store   *db.DB
+	rights  *Rights
 	manager *scs.SessionManager
 	origins *http.CrossOriginProtection
 }
 
 // NewSessions makes sessions that end a lifetime after their sign-in. Zero means twelve hours.
-func NewSessions(store *db.DB, publicURL string, lifetime time.Duration) *Sessions {
-	s := &Sessions{store: store, origins: http.NewCrossOriginProtection(), manager: scs.New()}
+func NewSessions(store *db.DB, rights *Rights, publicURL string, lifetime time.Duration) *Sessions {
+	s := &Sessions{store: store, rights: rights, origins: http.NewCrossOriginProtection(), manager: scs.New()}
 	s.manager.Store, s.manager.Lifetime = sessionStore{store}, cmp.Or(lifetime, defaultSessionLifetime)
 	// Strict would drop the cookie when somebody follows a link to a run from a chat.
 	s.manager.Cookie = scs.SessionCookie{
@@ -80,7 +81,7 @@ func (s *Sessions) Identify(ctx context.Context, token string) (authz.Identity, 
 }
 
 func (s *Sessions) identityOf(ctx context.Context, user *db.User) (authz.Identity, error) {
-	return actAs(ctx, s.store, authz.Identity{Scopes: []model.Scope{model.ScopeAdmin}, Via: viaSession}, user)
+	return s.rights.actAs(ctx, authz.Identity{Scopes: []model.Scope{model.ScopeAdmin}, Via: viaSession}, user)
 }
 
 // begin gives the browser a new session in place of any that it had, so that nobody can choose its token beforehand.

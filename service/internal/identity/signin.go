@@ -31,9 +31,10 @@ type SignInOptions struct {
 	Store     *db.DB
 	Sessions  *Sessions
 	PublicURL string
-	// OIDC and LDAP are nil unless they are set up.
+	// Rights has the LDAP directory, if there is one.
+	Rights *Rights
+	// OIDC is nil unless it is set up.
 	OIDC   *OIDCOptions
-	LDAP   *LDAPOptions
 	Logger *slog.Logger
 }
 
@@ -49,14 +50,9 @@ type SignIn struct {
 
 // NewSignIn checks the options. It calls no server, so the service starts while one is down.
 func NewSignIn(o SignInOptions) (_ *SignIn, err error) {
-	s := &SignIn{store: o.Store, sessions: o.Sessions, throttle: newThrottle(), log: o.Logger}
+	s := &SignIn{store: o.Store, sessions: o.Sessions, throttle: newThrottle(), directory: o.Rights.directory, log: o.Logger}
 	if o.OIDC != nil {
-		if s.provider, err = newProvider(*o.OIDC, o.PublicURL); err != nil {
-			return nil, err
-		}
-	}
-	if o.LDAP != nil {
-		s.directory, err = newDirectory(*o.LDAP)
+		s.provider, err = newProvider(*o.OIDC, o.PublicURL)
 	}
 	return s, err
 }

@@ -19,12 +19,13 @@ import (
 // Tokens makes and checks bearer tokens.
 type Tokens struct {
 	store       *db.DB
+	rights      *Rights
 	adminDigest [sha256.Size]byte
 }
 
 // NewTokens accepts the admin token, and those in the store.
-func NewTokens(store *db.DB, adminToken string) *Tokens {
-	return &Tokens{store: store, adminDigest: sha256.Sum256([]byte(adminToken))}
+func NewTokens(store *db.DB, rights *Rights, adminToken string) *Tokens {
+	return &Tokens{store: store, rights: rights, adminDigest: sha256.Sum256([]byte(adminToken))}
 }
 
 // Identify returns the identity of a token's text.
@@ -63,7 +64,7 @@ func (t *Tokens) Identify(ctx context.Context, text string) (authz.Identity, err
 		return authz.Identity{}, err
 	}
 	who.Via = token.ID
-	return actAs(ctx, t.store, who, user)
+	return t.rights.actAs(ctx, who, user)
 }
 
 // Create stores a new token, and returns it with its text.

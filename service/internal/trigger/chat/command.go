@@ -12,7 +12,6 @@ import (
 	"github.com/playhook/playhook/internal/lang/shlex"
 	"github.com/playhook/playhook/service/internal/authz"
 	"github.com/playhook/playhook/service/internal/fault"
-	"github.com/playhook/playhook/service/internal/identity"
 	"github.com/playhook/playhook/service/internal/trigger"
 )
 
@@ -46,7 +45,7 @@ func (s *Service) execute(ctx context.Context, t trigger.Trigger, c command) (an
 		return answer{}, fault.Forbiddenf("You may not use this command: user %s of team %s is not among its users.",
 			c.User, c.Team)
 	}
-	who, err := identity.OfChatUser(ctx, s.store, t.Name, t.Trigger, c.User, c.UserName)
+	who, err := s.rights.OfChatUser(ctx, t.Name, t.Trigger, c.User, c.UserName)
 	if err != nil {
 		return answer{}, err
 	}

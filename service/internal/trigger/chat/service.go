@@ -17,6 +17,7 @@ import (
 	"github.com/playhook/playhook/internal/egress"
 	"github.com/playhook/playhook/internal/model"
 	"github.com/playhook/playhook/service/internal/fault"
+	"github.com/playhook/playhook/service/internal/identity"
 	"github.com/playhook/playhook/service/internal/run"
 	"github.com/playhook/playhook/service/internal/trigger"
 )
@@ -33,6 +34,7 @@ type Options struct {
 	Store    *db.DB
 	Runs     *run.Service
 	Launches *trigger.Launches
+	Rights   *identity.Rights
 	// Deny lists addresses that no reply may reach.
 	Deny []netip.Prefix
 	// Allow lists the private addresses that a team's trigger may reach.
@@ -46,6 +48,7 @@ type Service struct {
 	store    *db.DB
 	runs     *run.Service
 	launches *trigger.Launches
+	rights   *identity.Rights
 	// admins and teams are the networks of their triggers.
 	admins, teams network
 	publicURL     string
@@ -70,7 +73,7 @@ func (s *Service) networkOf(t trigger.Trigger) network {
 // New makes a Service.
 func New(o Options) *Service {
 	return &Service{
-		store: o.Store, runs: o.Runs, launches: o.Launches,
+		store: o.Store, runs: o.Runs, launches: o.Launches, rights: o.Rights,
 		admins: newNetwork(egress.Guard{Deny: o.Deny}), teams: newNetwork(egress.Guard{Deny: o.Deny, PublicOnly: true,
 			Allow: o.Allow}),
 		publicURL: strings.TrimSuffix(o.PublicURL, "/"), log: o.Logger,
