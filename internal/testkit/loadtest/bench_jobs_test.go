@@ -19,7 +19,7 @@ var (
 	openJobs    = flag.Int("open-jobs", 10000, "jobs that stay open in the larger half of BenchmarkOpenJobs")
 	jobEnds     = flag.Int("job-ends", 1000, "ends that each half of BenchmarkOpenJobs times")
 	betweenEnds = flag.Duration("between-ends", 20*time.Millisecond, "time from one job's end to the next")
-	parkJobs    = flag.Bool("park-jobs", true, "end the processes of the jobs that stay open in BenchmarkOpenJobs")
+	parkJobs    = flag.Bool("park-jobs", true, "keep the jobs of BenchmarkOpenJobs off the CPU until they are about to end")
 )
 
 const (
@@ -28,6 +28,8 @@ const (
 	processesPerJob = 3
 	// calmTime lets the service begin to watch new jobs, and their guards reach their slowest pace.
 	calmTime = 6 * time.Second
+	// wakeTime is how long before its end a job's helpers run again.
+	wakeTime = time.Second
 )
 
 // BenchmarkOpenJobs times the way from a detached job's end to its webhook, with few jobs open and with many.
@@ -67,6 +69,8 @@ type fleet struct {
 	hosts     []*sshtest.Server
 	inventory []string
 	lot       *parkingLot
+	// paused has the process groups that pauseHelpers has stopped.
+	paused map[int]bool
 	// items counts the items of all launches, so that each job of a host has a gate of its own.
 	items int
 	// cpuSeconds is what the node has spent while jobs were ending.
@@ -81,13 +85,24 @@ func startFleet(b *testing.B) *fleet {
 	hosts, inventory := startHosts(b, jobHosts)
 	n := startNodes(b, 0)[0]
 	hooks := n.subscribe("async.ok", "async.failed", "run.succeeded", "run.failed")
-	return &fleet{b: b, node: n, hooks: hooks, hosts: hosts, lot: newParkingLot(b), inventory: strings.SplitAfter(inventory, "\n")}
+	f := &fleet{
+		b: b, node: n, hooks: hooks, hosts: hosts, inventory: strings.SplitAfter(inventory, "\n"),
+		lot: newParkingLot(b), paused: map[int]bool{},
+	}
+	b.Cleanup(func() {
+		for group := range f.paused {
+			f.wake(group)
+		}
+	})
+	return f
 }
 
 // gatedJob runs until its gate is opened.
 type gatedJob struct {
 	runID      string
 	host, item int
+	// helpers is the process group of its supervisor and its guard.
+	helpers int
 }
 
 func (f *fleet) gate(host, item int) string {
@@ -113,7 +128,8 @@ func (f *fleet) launch(hosts, perHost, staying int) (ending []gatedJob) {
 	}
 	var run struct{ ID string }
 	f.node.must("POST", "/v1/runs", request(strings.Join(f.inventory[:hosts], ""), object{
-		"shell": fmt.Sprintf("{%% if item < %d %%}%s; {%% endif %%}exec cat gate{{ item }}", first+parked, f.lot.command()),
+		"shell": fmt.Sprintf("{%% if item < %d %%}%s{%% else %%}echo $PPID >gate{{ item }}.helpers{%% endif %%}; exec cat gate{{ item }}",
+			first+parked, f.lot.command()),
 		"async": 7200, "poll": 0, "loop": fmt.Sprintf("{{ range(%d, %d) | list }}", first, f.items),
 	}), &run)
 	for left := hosts * parked; left > 0 || len(f.hooks.of(run.ID)) == 0; time.Sleep(200 * time.Millisecond) {
@@ -125,10 +141,31 @@ func (f *fleet) launch(hosts, perHost, staying int) (ending []gatedJob) {
 	time.Sleep(calmTime)
 	for item := first + staying; item < f.items; item++ {
 		for host := range hosts {
-			ending = append(ending, gatedJob{run.ID, host, item})
+			ending = append(ending, gatedJob{run.ID, host, item, f.pauseHelpers(f.gate(host, item) + ".helpers")})
 		}
 	}
 	return ending
+}
+
+// pauseHelpers stops the process group that the file names, and returns its ID. Real hosts have cores of their own
+// for the guards, which wake every second. Here a thousand of them would take a quarter of the machine.
+func (f *fleet) pauseHelpers(path string) int {
+	text, err := os.ReadFile(path)
+	check(f.b, err)
+	group, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	check(f.b, err)
+	if *parkJobs {
+		check(f.b, syscall.Kill(-group, syscall.SIGSTOP))
+		f.paused[group] = true
+	}
+	return group
+}
+
+func (f *fleet) wake(group int) {
+	if f.paused[group] {
+		delete(f.paused, group)
+		check(f.b, syscall.Kill(-group, syscall.SIGCONT))
+	}
 }
 
 // timeEnds ends jobs of one run at a steady pace, whether or not the service keeps up, and returns each one's delay.
@@ -136,8 +173,16 @@ func (f *fleet) timeEnds(jobs []gatedJob) (delays []time.Duration) {
 	type place struct{ host, item string }
 	ended, want := map[place]time.Time{}, f.hooks.count("async.ok")+len(jobs)
 	before, start := f.node.metric("process_cpu_seconds_total"), time.Now()
-	for i, job := range jobs {
+	awake := int(wakeTime / *betweenEnds)
+	for i := range awake + len(jobs) {
 		time.Sleep(time.Until(start.Add(time.Duration(i) * *betweenEnds)))
+		if i < len(jobs) {
+			f.wake(jobs[i].helpers)
+		}
+		if i < awake {
+			continue
+		}
+		job := jobs[i-awake]
 		ended[place{fmt.Sprint("h", job.host), strconv.Itoa(job.item)}] = time.Now()
 		check(f.b, openGate(f.gate(job.host, job.item)))
 	}
