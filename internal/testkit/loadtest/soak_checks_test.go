@@ -9,45 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 )
-
-const storeBytes = "bytes in the store"
-
-// Slack is for pools that fill up, on each node.
-var measures = []struct {
-	name  string
-	slack float64
-}{{"go_goroutines", 60}, {"process_open_fds", 30}, {"process_resident_memory_bytes", 30e6}, {storeBytes, 30e6}}
-
-// size sums the measures of all nodes, at rest.
-func (s *soak) size() map[string]float64 {
-	client.CloseIdleConnections()
-	time.Sleep(5 * time.Second)
-	size := map[string]float64{storeBytes: s.storeSize()}
-	for _, n := range s.nodes {
-		for _, measure := range measures[:len(measures)-1] {
-			size[measure.name] += n.metric(measure.name)
-		}
-	}
-	return size
-}
-
-func (s *soak) storeSize() (bytes float64) {
-	var disk syscall.Statfs_t
-	check(s, syscall.Statfs(s.disk, &disk))
-	return float64(disk.Blocks-disk.Bfree) * float64(disk.Bsize)
-}
-
-func (s *soak) checkSize(early, late map[string]float64) {
-	for _, measure := range measures {
-		s.Logf("%s: %.0f, then %.0f", measure.name, early[measure.name], late[measure.name])
-		if late[measure.name] > 1.25*early[measure.name]+measure.slack*float64(len(s.nodes)) {
-			s.Errorf("%s grows", measure.name)
-		}
-	}
-}
 
 // checkMarks counts on the hosts themselves.
 func (s *soak) checkMarks(launches int) {

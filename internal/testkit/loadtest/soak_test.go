@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
 
+	"github.com/jmoiron/sqlx"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/playhook/playhook/internal/testkit/sshtest"
@@ -28,7 +30,7 @@ const (
 	// submitters each keep one launch going.
 	submitters = 32
 	// soakRetention outlasts the time for which a submitter may be kept from reading its run.
-	soakRetention = "90s"
+	soakRetention = 90 * time.Second
 )
 
 type soak struct {
@@ -39,36 +41,46 @@ type soak struct {
 	hooks     *receiver
 	// disk holds the store: SQLite's files, or PostgreSQL's tables.
 	disk   string
+	store  *sqlx.DB
 	random *rand.Rand
 	faults map[string]int
 }
 
 // TestSoak works through runs amid faults. The nodes are killed during the first 70% of them; the rest
 // run on the same processes, whose size is compared after the first tenth and after the last.
+// The store's size is compared after 30% and at the end.
 func TestSoak(t *testing.T) {
 	s := &soak{T: t, random: rand.New(rand.NewPCG(*soakSeed, 0)), faults: map[string]int{}}
 	s.hosts, s.inventory = startHosts(t, soakHosts)
-	flags := []string{"--retention", soakRetention, "--audit-retention", soakRetention}
+	kept := soakRetention.String()
+	flags := []string{"--retention", kept, "--audit-retention", kept, "--keep-job-files", kept}
 	if s.disk = mountDisk(t); *soakNodes == 0 {
 		s.nodes = startNodes(t, 0, append(flags, "--data", s.disk)...)
+		s.store = sqlx.MustOpen("sqlite3", "file:"+filepath.Join(s.disk, "playhook.db")+"?mode=ro")
 	} else {
-		s.nodes = startNodesOn(t, *soakNodes, append(flags, "--database", postgresOn(t, s.disk))...)
+		address := postgresOn(t, s.disk)
+		s.nodes = startNodesOn(t, *soakNodes, append(flags, "--database", address)...)
+		s.store = sqlx.MustOpen("pgx", address)
 	}
+	defer s.store.Close()
 	s.hooks = s.nodes[0].subscribe("*")
 	s.storeWorkflow()
 
 	began, total := time.Now(), *soakLaunches
-	s.phase(0, total*7/10, true)
+	s.phase(0, total*3/10, true)
+	earlyStore := s.storeSize()
+	s.phase(total*3/10, total*7/10, true)
 	s.phase(total*7/10, total*8/10, false)
 	early := s.size()
 	s.phase(total*8/10, total, false)
-	late := s.size()
+	late, lateStore := s.size(), s.storeSize()
 	t.Logf("%d runs and %d workflows in %s; faults: %v; %d resumes; %d events delivered, and %d refused",
 		runsIn(total), workflowsIn(total), time.Since(began).Round(time.Second), s.faults,
 		s.hooks.count("run.resumed"), s.hooks.total(), s.hooks.refusals.Load())
 	s.checkMarks(total)
 	s.checkEvents(total)
 	s.checkSize(early, late)
+	s.checkStore(earlyStore, lateStore)
 }
 
 func isWorkflow(number int) bool   { return number%10 == 0 }
