@@ -97,6 +97,8 @@ type Options struct {
 	RateLimit float64
 	// Retention is how long a settled run is kept. Zero keeps all.
 	Retention time.Duration
+	// KeepJobFiles is how long a detached job's files stay on its host after its end. Zero means a day.
+	KeepJobFiles time.Duration
 	// AuditRetention is how long an entry of the audit log is kept. Zero keeps all.
 	AuditRetention time.Duration
 	// WebhookDeny lists the addresses that no delivery may reach, besides link-local, unspecified and multicast ones.
@@ -233,7 +235,8 @@ func (s *Service) start(ctx context.Context, o Options, budget *memory.Budget) (
 	planner := preview.Planner{Store: s.store, Snapshots: snapshots, Logger: o.Logger}
 	s.workers, err = worker.Start(ctx, worker.Config{
 		DB: s.store, Engine: s.engine, Workers: o.Workers, Prepare: snapshots.Prepare, Access: snapshots.Access,
-		Recheck: planner.Recheck, Retention: o.Retention, Logger: o.Logger, Metrics: metrics, Tracer: tracer,
+		Recheck: planner.Recheck, Retention: o.Retention, KeepJobFiles: o.KeepJobFiles,
+		Logger: o.Logger, Metrics: metrics, Tracer: tracer,
 	})
 	if err != nil {
 		return err

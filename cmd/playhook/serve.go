@@ -52,6 +52,7 @@ type serveCmd struct {
 	MaxQueued      int            `env:"PLAYHOOK_MAX_QUEUED" default:"10000" help:"Runs that may wait to start; more get a 429. 0 is no bound."`
 	RateLimit      float64        `env:"PLAYHOOK_RATE_LIMIT" default:"1000" help:"Requests a second for each token; more get a 429. 0 is no bound."`
 	Retention      time.Duration  `env:"PLAYHOOK_RETENTION" default:"2160h" help:"How long a settled run is kept. 0 keeps all."`
+	KeepJobFiles   time.Duration  `env:"PLAYHOOK_KEEP_JOB_FILES" default:"24h" help:"How long a detached job's files stay on its host."`
 	AuditRetention time.Duration  `env:"PLAYHOOK_AUDIT_RETENTION" default:"0" help:"How long an entry of the audit log is kept. 0 keeps all."`
 	Grace          time.Duration  `env:"PLAYHOOK_GRACE" default:"25s" help:"How long steps in flight may go on after SIGTERM."`
 	WebhookDeny    []netip.Prefix `env:"PLAYHOOK_WEBHOOK_DENY" placeholder:"CIDR" help:"Addresses that no delivery and no sandboxed program may reach, besides link-local, unspecified and multicast ones."`
@@ -78,6 +79,9 @@ func (c *serveCmd) Validate() error {
 	}
 	if c.MaxQueued < 0 || c.RateLimit < 0 || c.Retention < 0 || c.AuditRetention < 0 || c.Grace < 0 {
 		return errors.New("--max-queued, --rate-limit, --retention, --audit-retention and --grace cannot be negative")
+	}
+	if c.KeepJobFiles < time.Second {
+		return errors.New("--keep-job-files must be at least 1s")
 	}
 	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" &&
 		(err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(c.PublicURL, "?#")) {
@@ -151,7 +155,7 @@ func (c *serveCmd) serviceOptions(std streams) (service.Options, error) {
 		WorkDir: c.WorkDir, AnsibleDir: c.Ansible, SandboxPaths: c.SandboxPaths,
 		Workers: c.Workers, MaxQueued: c.MaxQueued, RateLimit: c.RateLimit,
 		Retention: c.Retention, WebhookDeny: c.WebhookDeny, WebhookAllow: c.WebhookAllow, MaxMemory: c.MaxMemory << 20,
-		AuditRetention: c.AuditRetention, Logger: slog.New(logs),
+		AuditRetention: c.AuditRetention, KeepJobFiles: c.KeepJobFiles, Logger: slog.New(logs),
 	}
 	err = cmp.Or(err, c.apply(&options))
 	return options, err

@@ -117,7 +117,7 @@ func (r *Pool) removeOrPostpone(ctx context.Context, stored *db.Job) error {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case time.Since(*stored.EndedAt) < r.config.KeepJobFiles+maxRemovalDelay:
-		return r.store.PostponeRemoval(ctx, stored.ID, removalRetry)
+		return r.store.PostponeRemoval(ctx, stored.ID, min(removalRetry, r.config.KeepJobFiles))
 	}
 	r.log.Warn("giving up on removing a job's files", "job", stored.ID, "host", stored.Host, "error", err)
 	return r.store.ForgetJobFiles(ctx, stored.ID)
