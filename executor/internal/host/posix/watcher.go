@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,13 +118,15 @@ func (l *listener) send(text string) {
 }
 
 func (l *listener) check() {
-	ticker := time.NewTicker(checkInterval)
+	// A run starts the listeners of all its hosts together. Their checks would then come in bursts.
+	ticker := time.NewTicker(checkInterval - rand.N(checkInterval/2))
 	defer ticker.Stop()
 	for {
 		select {
 		case <-l.shell.closed:
 			return
 		case <-ticker.C:
+			ticker.Reset(checkInterval)
 		}
 		var text strings.Builder
 		for number, ref := range l.nextToCheck() {
