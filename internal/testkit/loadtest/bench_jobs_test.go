@@ -18,8 +18,9 @@ import (
 var (
 	openJobs    = flag.Int("open-jobs", 10000, "jobs that stay open in the larger half of BenchmarkOpenJobs")
 	jobEnds     = flag.Int("job-ends", 1000, "ends that each half of BenchmarkOpenJobs times")
+	roundSize   = flag.Int("round", 1, "jobs of each host that end in one round of BenchmarkOpenJobs")
 	betweenEnds = flag.Duration("between-ends", 20*time.Millisecond, "time from one job's end to the next")
-	parkJobs    = flag.Bool("park-jobs", true, "keep the jobs of BenchmarkOpenJobs off the CPU until they are about to end")
+	parkJobs    = flag.Bool("park-jobs", true, "end the processes of the jobs that stay open in BenchmarkOpenJobs")
 )
 
 const (
@@ -28,34 +29,32 @@ const (
 	processesPerJob = 3
 	// calmTime lets the service begin to watch new jobs, and their guards reach their slowest pace.
 	calmTime = 6 * time.Second
-	// wakeTime is how long before its end a job's helpers run again.
-	wakeTime = time.Second
 )
 
 // BenchmarkOpenJobs times the way from a detached job's end to its webhook, with few jobs open and with many.
 // Each job reads a FIFO, which the benchmark closes. Run it with -benchtime 1x.
+//
+// Both halves end their jobs in the same rounds, on top of those that stay open. So the hosts, which share the
+// service's machine, have as many processes in one half as in the other.
 func BenchmarkOpenJobs(b *testing.B) {
 	var many time.Duration
-	// One run has all the jobs. Those that end come on top of those that stay, and end without a pause.
 	// This half goes first, so that its long launch does not lie between the two measurements.
 	b.Run(fmt.Sprint("open=", *openJobs), func(b *testing.B) {
 		const idleTime = 10 * time.Second
-		f := startFleet(b)
-		ending := f.launch(jobHosts, (*openJobs+*jobEnds)/jobHosts, *openJobs/jobHosts)
-		many = f.report(f.timeEnds(ending), *openJobs)
+		f, staying := startFleet(b), *openJobs/jobHosts
+		// The first round is of the run that has all the jobs, to show any cost that grows with a run's size.
+		delays := f.timeEnds(f.launch(jobHosts, staying+*roundSize, staying))
+		many = f.report(f.timeRounds(delays), *openJobs)
 		before := f.node.metric("process_cpu_seconds_total")
 		time.Sleep(idleTime)
 		b.ReportMetric(100*(f.node.metric("process_cpu_seconds_total")-before)/idleTime.Seconds(), "idle-cpu-%")
 	})
-	// Launching a job for each that ends would be more work than the ends, so this half goes in rounds, from 150 to 50.
+	// A round takes this half from 150 open jobs to 50.
 	b.Run("open=100", func(b *testing.B) {
+		const staying = 50
 		f := startFleet(b)
-		f.launch(50, 1, 1)
-		var delays []time.Duration
-		for len(delays) < *jobEnds {
-			delays = append(delays, f.timeEnds(f.launch(jobHosts, 1, 0))...)
-		}
-		if few := f.report(delays, 50); many > 0 {
+		f.launch(staying, 1, 1)
+		if few := f.report(f.timeRounds(nil), staying); many > 0 {
 			b.ReportMetric(many.Seconds()/few.Seconds(), "p99-ratio")
 		}
 	})
@@ -69,8 +68,6 @@ type fleet struct {
 	hosts     []*sshtest.Server
 	inventory []string
 	lot       *parkingLot
-	// paused has the process groups that pauseHelpers has stopped.
-	paused map[int]bool
 	// items counts the items of all launches, so that each job of a host has a gate of its own.
 	items int
 	// cpuSeconds is what the node has spent while jobs were ending.
@@ -85,24 +82,13 @@ func startFleet(b *testing.B) *fleet {
 	hosts, inventory := startHosts(b, jobHosts)
 	n := startNodes(b, 0)[0]
 	hooks := n.subscribe("async.ok", "async.failed", "run.succeeded", "run.failed")
-	f := &fleet{
-		b: b, node: n, hooks: hooks, hosts: hosts, inventory: strings.SplitAfter(inventory, "\n"),
-		lot: newParkingLot(b), paused: map[int]bool{},
-	}
-	b.Cleanup(func() {
-		for group := range f.paused {
-			f.wake(group)
-		}
-	})
-	return f
+	return &fleet{b: b, node: n, hooks: hooks, hosts: hosts, lot: newParkingLot(b), inventory: strings.SplitAfter(inventory, "\n")}
 }
 
 // gatedJob runs until its gate is opened.
 type gatedJob struct {
 	runID      string
 	host, item int
-	// helpers is the process group of its supervisor and its guard.
-	helpers int
 }
 
 func (f *fleet) gate(host, item int) string {
@@ -128,8 +114,7 @@ func (f *fleet) launch(hosts, perHost, staying int) (ending []gatedJob) {
 	}
 	var run struct{ ID string }
 	f.node.must("POST", "/v1/runs", request(strings.Join(f.inventory[:hosts], ""), object{
-		"shell": fmt.Sprintf("{%% if item < %d %%}%s{%% else %%}echo $PPID >gate{{ item }}.helpers{%% endif %%}; exec cat gate{{ item }}",
-			first+parked, f.lot.command()),
+		"shell": fmt.Sprintf("{%% if item < %d %%}%s; {%% endif %%}exec cat gate{{ item }}", first+parked, f.lot.command()),
 		"async": 7200, "poll": 0, "loop": fmt.Sprintf("{{ range(%d, %d) | list }}", first, f.items),
 	}), &run)
 	for left := hosts * parked; left > 0 || len(f.hooks.of(run.ID)) == 0; time.Sleep(200 * time.Millisecond) {
@@ -141,31 +126,18 @@ func (f *fleet) launch(hosts, perHost, staying int) (ending []gatedJob) {
 	time.Sleep(calmTime)
 	for item := first + staying; item < f.items; item++ {
 		for host := range hosts {
-			ending = append(ending, gatedJob{run.ID, host, item, f.pauseHelpers(f.gate(host, item) + ".helpers")})
+			ending = append(ending, gatedJob{run.ID, host, item})
 		}
 	}
 	return ending
 }
 
-// pauseHelpers stops the process group that the file names, and returns its ID. Real hosts have cores of their own
-// for the guards, which wake every second. Here a thousand of them would take a quarter of the machine.
-func (f *fleet) pauseHelpers(path string) int {
-	text, err := os.ReadFile(path)
-	check(f.b, err)
-	group, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	check(f.b, err)
-	if *parkJobs {
-		check(f.b, syscall.Kill(-group, syscall.SIGSTOP))
-		f.paused[group] = true
+// timeRounds adds to delays until there are enough. Launching a job for each that ends would be more work than the ends.
+func (f *fleet) timeRounds(delays []time.Duration) []time.Duration {
+	for len(delays) < *jobEnds {
+		delays = append(delays, f.timeEnds(f.launch(jobHosts, *roundSize, 0))...)
 	}
-	return group
-}
-
-func (f *fleet) wake(group int) {
-	if f.paused[group] {
-		delete(f.paused, group)
-		check(f.b, syscall.Kill(-group, syscall.SIGCONT))
-	}
+	return delays
 }
 
 // timeEnds ends jobs of one run at a steady pace, whether or not the service keeps up, and returns each one's delay.
@@ -173,16 +145,8 @@ func (f *fleet) timeEnds(jobs []gatedJob) (delays []time.Duration) {
 	type place struct{ host, item string }
 	ended, want := map[place]time.Time{}, f.hooks.count("async.ok")+len(jobs)
 	before, start := f.node.metric("process_cpu_seconds_total"), time.Now()
-	awake := int(wakeTime / *betweenEnds)
-	for i := range awake + len(jobs) {
+	for i, job := range jobs {
 		time.Sleep(time.Until(start.Add(time.Duration(i) * *betweenEnds)))
-		if i < len(jobs) {
-			f.wake(jobs[i].helpers)
-		}
-		if i < awake {
-			continue
-		}
-		job := jobs[i-awake]
 		ended[place{fmt.Sprint("h", job.host), strconv.Itoa(job.item)}] = time.Now()
 		check(f.b, openGate(f.gate(job.host, job.item)))
 	}
