@@ -1,6 +1,7 @@
 package loadtest
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,9 +41,12 @@ func BenchmarkEvents(b *testing.B) {
 	b.ReportMetric(nodes[0].metric("process_cpu_seconds_total")*1e6/float64(hooks.total()), "cpu-µs/event")
 }
 
-// BenchmarkNodes times runs that wait a second on a host, so that each node's workers allow 16 a second.
+var nodeWorkers = flag.Int("workers", 4, "workers of each node in BenchmarkNodes")
+
+// BenchmarkNodes times runs that wait a second on a host, so that each worker allows one a second.
 func BenchmarkNodes(b *testing.B) {
-	const workers, rounds = 16, 15
+	const rounds = 15
+	workers := *nodeWorkers
 	for count := 1; count <= 3; count++ {
 		b.Run(fmt.Sprint("nodes=", count), func(b *testing.B) {
 			_, inventory := startHosts(b, 1)
