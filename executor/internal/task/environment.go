@@ -5,9 +5,18 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/internal/lang/jinja"
 	"github.com/playhook/playhook/internal/lang/value"
 )
+
+// environmentFor is what the commands of m get of the task's environment.
+func (a *attempt) environmentFor(ctx context.Context, m *module.Module) ([]string, error) {
+	if m.IgnoresEnvironment {
+		return nil, nil
+	}
+	return a.environment(ctx)
+}
 
 func (a *attempt) environment(ctx context.Context) ([]string, error) {
 	all := value.NewDict()

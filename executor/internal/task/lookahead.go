@@ -111,7 +111,8 @@ func (l *lookahead) take(index int, on taskHost) (batch *script.Batch, far reach
 		l.outlook, l.misled = outlook{}, true
 	}
 	earned := min(lookaheadGrowth*l.streak, maxLookahead)
-	if far = (reach{own: maxLookahead, all: earned}); l.acted || l.misled {
+	far = reach{own: maxLookahead, all: earned}
+	if l.acted || l.misled {
 		far = reach{own: earned}
 	}
 	l.asked = index

@@ -68,8 +68,6 @@ func (a *attempt) locate(ctx context.Context, name string) (*use, error) {
 	}
 	on := taskHost{shell: shell, keepFiles: a.run.KeepRemoteFiles, ahead: a.exec.ahead}
 	on.beforeCommand = a.step.BeforeCommand && !a.item.check && a.item.delegate == ""
-	if !m.IgnoresEnvironment {
-		on.env, err = a.environment(ctx)
-	}
+	on.env, err = a.environmentFor(ctx, m)
 	return &use{module: m, host: on}, err
 }

@@ -138,11 +138,7 @@ func (r *rehearsals) prepare(ctx context.Context, a *attempt) (*use, error) {
 	if err != nil || !m.Rehearsable {
 		return nil, errRehearsal
 	}
-	var env []string
-	if !m.IgnoresEnvironment {
-		env, err = a.environment(ctx)
-	}
-	if err != nil || !slices.Equal(env, r.on.env) {
+	if env, err := a.environmentFor(ctx, m); err != nil || !slices.Equal(env, r.on.env) {
 		return nil, errRehearsal
 	}
 	use := &use{module: m, host: r.on, rehearsal: &rehearsal{dialect: r.on.Dialect()}}
