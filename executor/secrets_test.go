@@ -13,9 +13,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/playhook/playhook/executor"
+	"github.com/playhook/playhook/executor/internal/module/moduletest"
 	"github.com/playhook/playhook/internal/lang/vault"
 	"github.com/playhook/playhook/internal/memjournal"
 )
@@ -74,7 +76,7 @@ func TestWhatComesOutOfVaultIsMaskedAndStillWorks(t *testing.T) {
 	}
 }
 
-func TestASecretURLIsKeptFromBusyBoxAndTheTaskSaysWhy(t *testing.T) {
+func TestABusyBoxHostFetchesASecretURLAndShowsItToNobody(t *testing.T) {
 	busybox, err := exec.LookPath("busybox")
 	if err != nil {
 		t.Skip("busybox is not installed")
@@ -83,10 +85,13 @@ func TestASecretURLIsKeptFromBusyBoxAndTheTaskSaysWhy(t *testing.T) {
 	if out, err := exec.CommandContext(t.Context(), busybox, "--install", "-s", tools).CombinedOutput(); err != nil {
 		t.Fatal(err, string(out))
 	}
+	if err := os.Symlink(busybox, filepath.Join(tools, "busybox")); err != nil {
+		t.Fatal(err)
+	}
+	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/public" {
-			t.Errorf("wget was given %s", r.URL)
-		}
+		requests.Add(1)
+		moduletest.WantInNoProcessList(t, r.URL.Path)
 	}))
 	defer server.Close()
 	spec := withVault(specFor(t, map[string]string{
@@ -94,21 +99,18 @@ func TestASecretURLIsKeptFromBusyBoxAndTheTaskSaysWhy(t *testing.T) {
 		"site.yml": `
 - hosts: h1
   gather_facts: false
-  ignore_errors: true
   environment: {PATH: "{{ tools }}", http_proxy: ""}
   tasks:
-    - {uri: {url: "{{ site }}/public"}, ignore_errors: false}
+    - uri: {url: "{{ site }}/services/T01/B02/unmarked"}
     - uri: {url: "{{ site }}/hooks/{{ word }}"}
-    - get_url: {url: "{{ site }}/{{ word | urlencode | replace('-', '%2D') }}", dest: "{{ playbook_dir }}/got"}
-    - unarchive: {src: "{{ site }}/{{ word }}/a.tar", dest: "{{ playbook_dir }}", remote_src: true}
-    - {uri: {url: "{{ site }}/pear-tree"}, no_log: true}
-    - {unarchive: {src: "{{ site }}/pear-tree/a.tar", dest: "{{ playbook_dir }}", remote_src: true}, no_log: true}
+    - get_url: {url: "{{ site }}/files/{{ word }}", dest: "{{ playbook_dir }}/got"}
+    - {uri: {url: "{{ site }}/hooks/pear-tree"}, no_log: true}
+    - {uri: {url: "{{ site }}/jobs/{{ word }}"}, async: 60, poll: 1}
 `}))
 	spec.ExtraVars = []string{"tools=" + tools, "site=" + server.URL}
-	shown := succeed(t, spec).String()
-	wantMasked(t, shown, 1)
-	if strings.Count(shown, "a URL that holds a secret") != 3 || strings.Count(shown, "this no_log task to other users: install curl") != 2 {
-		t.Error(shown)
+	wantMasked(t, succeed(t, spec).String(), 1)
+	if requests.Load() != 5 {
+		t.Errorf("the server got %d requests", requests.Load())
 	}
 }
 

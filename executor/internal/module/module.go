@@ -97,8 +97,6 @@ type Call struct {
 	// Async means that Plan.Command will run as a job.
 	Async bool
 	NoLog bool
-	// Mask replaces the run's secrets in a text, as events do.
-	Mask func(text string) string
 	// MayGuess means that Plan.Command may check for itself what the plan took for granted, and end as stale (see IsStale)
 	// if that is not so. The module then plans again, without MayGuess.
 	MayGuess bool

@@ -22,10 +22,6 @@ const (
 	censored    = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 )
 
-// NoLogRefusal is the one message that a no_log task shows. It tells nothing of the task, and nobody could find it
-// by taking no_log off.
-const NoLogRefusal = "The host's wget would show the URL of this no_log task to other users: install curl"
-
 // Censor is all that may be shown of a no_log result.
 func Censor(result *value.Dict) *value.Dict {
 	shown := value.NewDict("censored", censored)
@@ -34,9 +30,6 @@ func Censor(result *value.Dict) *value.Dict {
 		case bool, int:
 			shown.Set(key, v)
 		}
-	}
-	if message, _ := result.At("msg").(string); strings.Contains(message, NoLogRefusal) {
-		shown.Set("msg", NoLogRefusal)
 	}
 	return shown
 }

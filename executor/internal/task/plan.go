@@ -62,7 +62,6 @@ func (a *attempt) call(ctx context.Context, use *use, args module.Args) *module.
 		Args: args, Check: a.item.check, Diff: a.item.diff, Async: a.item.async > 0, NoLog: a.item.noLog(ctx),
 		Resumed: a.history.resumed(), Task: services{a: a, host: use.host, readOnly: use.readOnly},
 		Delegated: a.item.delegate != "", MayGuess: use.mayGuess,
-		Mask: func(text string) string { return a.exec.redactor().Text(text) },
 	}
 	if on := use.host; on.shell != nil {
 		call.Host, call.OnEngine, call.Shell = reader{a, use}, on.target.Local(), on.target.Shell

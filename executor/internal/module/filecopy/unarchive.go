@@ -178,7 +178,7 @@ func (u *unpacker) obtain(ctx context.Context, src *remotefile.File) error {
 	}
 	archive := remotefile.Word(u.archive)
 	if u.isURL() {
-		request, err := web.Download(u.call, "request", name, u.args.Bool("validate_certs"))
+		request, err := web.Download("request", name, u.args.Bool("validate_certs"))
 		if err != nil {
 			return err
 		}

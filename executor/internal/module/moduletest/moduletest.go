@@ -19,7 +19,6 @@ import (
 	"github.com/playhook/playhook/executor/internal/host/hosttest"
 	"github.com/playhook/playhook/executor/internal/host/script"
 	"github.com/playhook/playhook/executor/internal/module"
-	"github.com/playhook/playhook/executor/internal/redact"
 	"github.com/playhook/playhook/executor/internal/rights"
 	"github.com/playhook/playhook/internal/lang/value"
 )
@@ -31,11 +30,9 @@ type Harness struct {
 	Host host.Host
 	Task *Task
 
-	Check, Diff, Async, NoLog, OnEngine bool
+	Check, Diff, Async, OnEngine bool
 	// Env is the task's environment, as NAME=value.
 	Env []string
-	// Secrets are the run's.
-	Secrets []string
 
 	// Trips counts the round trips of the last call.
 	Trips int
@@ -100,8 +97,7 @@ func (h *Harness) call(m *module.Module, given *value.Dict) (module.Result, erro
 	defer h.Task.cleanUp()
 	h.Task.host, h.Task.check = target, h.Check
 	call := &module.Call{
-		OnEngine: h.OnEngine, Args: args, Host: target, Check: h.Check, Diff: h.Diff, Async: h.Async, NoLog: h.NoLog,
-		Task: h.Task, Mask: redact.New(h.Secrets...).Text,
+		OnEngine: h.OnEngine, Args: args, Host: target, Check: h.Check, Diff: h.Diff, Async: h.Async, Task: h.Task,
 	}
 	if h.Plan, err = m.Plan(ctx, call); err != nil {
 		return nil, err

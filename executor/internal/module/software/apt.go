@@ -128,7 +128,7 @@ func (w aptWork) findDebs(sh *script.Script, call *module.Call) ([]host.Attachme
 		attachment, file := host.Attachment{Name: fmt.Sprint("request", i)}, script.Path(deb)
 		if strings.Contains(deb, "://") {
 			var err error
-			if attachment, err = web.Download(call, attachment.Name, deb, true); err != nil {
+			if attachment, err = web.Download(attachment.Name, deb, true); err != nil {
 				return nil, err
 			}
 			file = script.Word(fmt.Sprintf(`"$playhook_tmp/download%d"`, i))

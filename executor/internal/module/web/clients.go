@@ -1,14 +1,11 @@
 package web
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/host/script"
-	"github.com/playhook/playhook/executor/internal/module/hostscript"
-	"github.com/playhook/playhook/executor/internal/redact"
 )
 
 // options holds, for each scope, a shell word for some lines of a client's configuration file.
@@ -91,76 +88,46 @@ func (r *request) wgetOptions() options {
 	return o
 }
 
-// refusalFor is the message for a host whose wget lacks something. It is empty if lack is.
-func refusalFor(lack string) string {
+// refusalFor is the message for a host whose client lacks something. It is empty if lack is.
+func refusalFor(client, lack string) string {
 	if lack == "" {
 		return ""
 	}
-	return "The host's wget cannot do " + lack + ": install curl"
+	return "The host's " + client + " cannot do " + lack + ": install curl"
 }
 
-// wgetLacks names something in the request that GNU wget cannot do.
-func (r *request) wgetLacks() string {
+// curlOnly names something in the request that no other client can do.
+func (r *request) curlOnly() string {
 	switch {
 	case r.unixSocket != "":
 		return "unix_socket"
 	case len(r.ciphers) > 0:
 		return "ciphers"
-	case r.password != strings.TrimSpace(r.password):
-		return "a password with a space at either end"
 	case !strings.HasPrefix(r.url, "http"):
 		return "URLs other than HTTP"
 	}
 	return ""
 }
 
-// publicHeaders seldom hold a secret, and so may be arguments, which is the only way to tell BusyBox.
-var publicHeaders = []string{"accept", "cache-control", "content-type", "if-modified-since", "user-agent"}
-
-func isPrivate(h header) bool { return !slices.Contains(publicHeaders, strings.ToLower(h.name)) }
-
-// secretQuery matches the parameters that carry an API key, or the signature of a download link.
-var secretQuery = regexp.MustCompile(`(?i)[?&][^=&]*(auth|credential|jwt|key|pass|pwd|secret|sig|token)[^=&]*=`)
-
-// busyBoxRefusal says why BusyBox's wget may not make the request, whose URL the task gave as givenURL.
-// It reads a URL from nowhere but its arguments.
-func (r *request) busyBoxRefusal(givenURL string) string {
-	if r.call.NoLog {
-		return redact.NoLogRefusal
+func (r *request) wgetLacks() string {
+	if r.password != strings.TrimSpace(r.password) {
+		return "a password with a space at either end"
 	}
-	return refusalFor(r.busyBoxLacks(givenURL))
+	return r.curlOnly()
 }
 
-func (r *request) holdsSecret(text string) bool { return r.call.Mask(text) != text }
-
-func (r *request) busyBoxLacks(givenURL string) string {
-	// A secret may be escaped in ways that are not masked: the urlencode filter leaves its slashes alone.
-	spellings := []string{givenURL, unescape(givenURL), unescape(strings.ReplaceAll(givenURL, "+", " "))}
-	switch {
-	case slices.ContainsFunc(spellings, r.holdsSecret):
-		return "a URL that holds a secret without showing it to other users"
-	case secretQuery.MatchString(r.url):
-		return "a URL with a key in its query without showing it to other users"
-	case r.username != "" || slices.ContainsFunc(r.headers, isPrivate):
-		return "credentials or custom headers without showing them to other users"
-	case slices.ContainsFunc(r.headers, func(h header) bool { return r.holdsSecret(h.value) }):
-		return "a header that holds a secret without showing it to other users"
-	case !slices.Contains([]string{"GET", "HEAD", "POST"}, r.method) || r.body != "" && r.method != "POST":
-		return "this " + r.method + " request"
-	case r.follow == "none":
-		return "follow_redirects: none"
-	case r.caPath != "" || r.clientCert != "":
+func (r *request) busyBoxLacks() string {
+	if r.caPath != "" || r.clientCert != "" {
 		return "certificate options"
-	case r.body != "" && !r.insecure && strings.HasPrefix(r.url, "https:"):
-		return "uploads that depend on a valid certificate"
 	}
-	return r.wgetLacks()
+	return r.curlOnly()
 }
 
-func (r *request) busyBoxOptions() []string {
-	flags := hostscript.Flags{}.If(r.method == "HEAD", "--spider").If(r.insecure, "--no-check-certificate").If(r.noProxy, "-Y", "off")
+// busyBoxOptions are the header lines as they are sent.
+func (r *request) busyBoxOptions() options {
+	o := options{}
 	for _, h := range r.headers {
-		flags = flags.If(!isPrivate(h), "--header", h.name+": "+h.value)
+		o.add(r.scopeOf(h), h.name+": "+h.value+"\r")
 	}
-	return flags
+	return o
 }

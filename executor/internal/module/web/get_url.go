@@ -1,4 +1,4 @@
-// Package web has the modules that make HTTP requests. The host makes them, with curl or else wget.
+// Package web has the modules that make HTTP requests. The host makes them, with curl, GNU wget or BusyBox.
 package web
 
 import (

@@ -33,12 +33,13 @@ find_client() {
   if has curl; then
     client=curl
     return
-  elif ! has wget && ! has busybox; then
-    fail "The host needs curl or wget to make HTTP requests"
   fi
   case $(wget --version 2>/dev/null) in
     "GNU Wget "*) client=wget refusal=$wget_refusal ;;
-    *) client=busybox refusal=$busybox_refusal ;;
+    *)
+      busybox nc --help 2>&1 | grep -q -e '-e PROG' || fail "The host needs curl, GNU wget or BusyBox's nc to make HTTP requests"
+      client=busybox refusal=$busybox_refusal
+      ;;
   esac
   [ -z "$refusal" ] || fail "$refusal"
 }
@@ -87,33 +88,20 @@ send_with_wget() {
   [ -z "$body" ] || set -- "$@" --body-file "$body"
   WGETRC=$playhook_tmp/wgetrc LC_ALL=C wget -S "$@" -i "$playhook_tmp/url" 2>"$errors.all"
   read_wget_log $? || return
-  location=$(header location)
-  case $location in
-    '' | *://*) ;;
-    //*) location=${url%%//*}$location ;;
-    /*) location=${url%%://*}://$(authority "$url")$location ;;
-    *) url=${url%%\?*} && location=${url%/*}/$location ;;
-  esac
+  find_location
 }
 
-# BusyBox's wget follows redirects by itself.
-send_with_busybox() {
-  output=$1
-  eval "set -- $busybox_options"
-  if [ -n "$body" ]; then
-    set -- "$@" --post-file "$body"
-  elif [ "$method" = POST ]; then
-    set -- "$@" --post-data ''
-  fi
-  if has wget; then program=wget; else program='busybox wget'; fi
-  # A build that does not list -T crashes on it.
-  if $program --help 2>&1 | grep -q -e '-T SEC'; then set -- "$@" -T "$timeout"; fi
-  $program "$@" -S -O "$output" "$url" 2>"$errors.all"
-  read_wget_log $? || return
-  if [ -n "$validate" ] && grep -q 'certificate validation not implemented' "$errors.all"; then
-    fail "The host's wget cannot validate certificates: install curl"
-  fi
-  location=
+# find_location sets location to that header, as an absolute URL.
+find_location() {
+  location=$(header location)
+  set -- "${url%%[?#]*}" "${url%%://*}://$(authority "$url")"
+  case ${location%%[?#]*} in
+    *://*) ;;
+    '') location=${location:+$1$location} ;;
+    //*) location=${url%%//*}$location ;;
+    /*) location=$2$location ;;
+    *) if [ "$1" = "$2" ]; then location=$2/$location; else location=${1%/*}/$location; fi ;;
+  esac
 }
 
 # read_wget_log EXIT_STATUS

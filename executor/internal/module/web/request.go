@@ -22,15 +22,16 @@ import (
 //go:embed http.sh
 var httpSource string
 
+//go:embed busybox.sh
+var busyBoxSource string
+
 // Functions defines `download NAME OUTPUT`, for a command that has the attachment NAME from Download.
-var Functions = script.Load(httpSource)
+var Functions = script.Load(httpSource + busyBoxSource)
 
 type header struct{ name, value string }
 
 // request is an HTTP request for the host to make.
 type request struct {
-	// call knows what must stay secret.
-	call        *module.Call
 	url, method string
 	// follow is none, safe, urllib2 or all.
 	follow  string
@@ -77,7 +78,7 @@ const defaultAgent = "ansible-httpget"
 func requestOf(call *module.Call) (request, error) {
 	args := call.Args
 	r := request{
-		call: call, url: args.String("url"), method: "GET", follow: "urllib2",
+		url: args.String("url"), method: "GET", follow: "urllib2",
 		username: args.String("url_username"), password: args.String("url_password"), forceBasic: args.Bool("force_basic_auth"),
 		timeout: args.Int("timeout"), agent: args.String("http_agent"),
 		insecure: !args.Bool("validate_certs"), noProxy: !args.Bool("use_proxy"), noNetrc: !args.Bool("use_netrc"),
@@ -105,10 +106,10 @@ func (r *request) setDefault(name, content string) {
 }
 
 // Download is the attachment that describes a plain GET.
-func Download(call *module.Call, name, address string, validateCerts bool) (host.Attachment, error) {
+func Download(name, address string, validateCerts bool) (host.Attachment, error) {
 	const timeout = 30
 	r := request{
-		call: call, url: address, method: "GET", follow: "urllib2",
+		url: address, method: "GET", follow: "urllib2",
 		timeout: timeout, agent: defaultAgent, insecure: !validateCerts,
 	}
 	return r.attachment(name)
@@ -116,7 +117,7 @@ func Download(call *module.Call, name, address string, validateCerts bool) (host
 
 // Fetch has the host download something small, such as a key, and returns it.
 func Fetch(ctx context.Context, call *module.Call, address string, validateCerts bool) (string, error) {
-	attachment, err := Download(call, "request", address, validateCerts)
+	attachment, err := Download("request", address, validateCerts)
 	if err != nil {
 		return "", err
 	}
@@ -159,7 +160,7 @@ func (r *request) normalize() error {
 		r.username, r.password = unescape(user), unescape(password)
 	}
 	if r.forceBasic && r.username != "" {
-		r.setDefault("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(r.username+":"+r.password)))
+		r.setDefault("Authorization", r.basicLogin())
 		r.username, r.noNetrc = "", true
 	}
 	r.setDefault("User-Agent", r.agent)
@@ -172,6 +173,14 @@ func (r *request) normalize() error {
 		return module.Failf("credentials, certificate paths and ciphers must not contain a line break")
 	}
 	return nil
+}
+
+// basicLogin is a value for the Authorization header. It is empty without a user.
+func (r *request) basicLogin() string {
+	if r.username == "" {
+		return ""
+	}
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(r.username+":"+r.password))
 }
 
 func unescape(text string) string {
@@ -209,14 +218,16 @@ func (r request) attachment(name string) (host.Attachment, error) {
 	}
 	var text strings.Builder
 	set := func(name string, word any) { fmt.Fprintf(&text, "%s=%s\n", name, script.Line(word)) }
-	curl, wget := r.curlOptions(), r.wgetOptions()
+	curl, wget, busyBox := r.curlOptions(), r.wgetOptions(), r.busyBoxOptions()
 	for _, s := range []scope{everywhere, sameHost, firstOnly, withBody} {
 		set("curl_"+string(s), curl[s])
 		set("wget_"+string(s), wget[s])
+		set("busybox_"+string(s), busyBox[s])
 	}
-	set("wget_refusal", refusalFor(r.wgetLacks()))
-	set("busybox_refusal", r.busyBoxRefusal(given))
-	set("busybox_options", host.QuoteAll(r.busyBoxOptions()...))
+	set("wget_refusal", refusalFor("wget", r.wgetLacks()))
+	set("busybox_refusal", refusalFor("BusyBox", r.busyBoxLacks()))
+	set("busybox_login", r.basicLogin())
+	set("use_proxy", !r.noProxy)
 	set("timeout", r.timeout)
 	set("url", r.url)
 	set("shown_url", WithoutPassword(given))

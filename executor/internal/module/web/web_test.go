@@ -10,13 +10,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/playhook/playhook/executor/internal/host/hosttest"
 	"github.com/playhook/playhook/executor/internal/module/moduletest"
 	"github.com/playhook/playhook/executor/internal/module/remotefile"
-	"github.com/playhook/playhook/executor/internal/redact"
 	"github.com/playhook/playhook/internal/lang/value"
 )
 
@@ -74,20 +75,38 @@ func eachClient(t *testing.T, clients string, test func(t *testing.T, h *modulet
 	for client := range strings.FieldsSeq(clients) {
 		t.Run(client, func(t *testing.T) {
 			t.Parallel()
-			h := moduletest.New(t)
-			for _, name := range append(strings.Fields("sh awk cat chmod cp date grep gzip md5sum mkdir mktemp mv readlink rm sed sha1sum sha256sum stat tail"), client) {
-				program, err := exec.LookPath(name)
-				if err != nil {
-					t.Skipf("%s is not installed", name)
-				}
-				if err := os.Symlink(program, filepath.Join(h.Bin, name)); err != nil {
-					t.Fatal(err)
-				}
-			}
-			h.Env = []string{"PATH=" + h.Bin, "no_proxy=127.0.0.1", "http_proxy="}
-			test(t, h, serve(t))
+			test(t, hostWith(t, client), serve(t))
 		})
 	}
+}
+
+// hostWith makes a host whose PATH has the usual tools and the given programs. With busybox, all tools are its own.
+func hostWith(t *testing.T, programs ...string) *moduletest.Harness {
+	tools := strings.Fields("sh awk cat chmod cp date grep gzip md5sum mkdir mktemp mv readlink rm sed sha1sum sha256sum stat tail")
+	var flavour hosttest.Flavour
+	if slices.Contains(programs, "busybox") {
+		flavour, tools = hosttest.BusyBox, append(tools, strings.Fields("base64 dd mkfifo sleep tr wc")...)
+	}
+	h := moduletest.NewWith(t, flavour)
+	for _, name := range slices.Concat(tools, programs) {
+		source := name
+		if flavour == hosttest.BusyBox && slices.Contains(tools, name) {
+			source = "busybox"
+		}
+		if err := os.Symlink(lookPath(t, source), filepath.Join(h.Bin, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	h.Env = []string{"PATH=" + h.Bin, "no_proxy=127.0.0.1", "http_proxy="}
+	return h
+}
+
+func lookPath(t *testing.T, name string) string {
+	program, err := exec.LookPath(name)
+	if err != nil {
+		t.Skipf("%s is not installed", name)
+	}
+	return program
 }
 
 func TestGetURL(t *testing.T) {
@@ -134,7 +153,7 @@ func TestGetURL(t *testing.T) {
 }
 
 func TestURI(t *testing.T) {
-	eachClient(t, "curl wget", func(t *testing.T, h *moduletest.Harness, url string) {
+	eachClient(t, "curl wget busybox", func(t *testing.T, h *moduletest.Harness, url string) {
 		h.WriteRunFile("files/body", payload)
 		post := []value.Value{"method", "post", "body", "b", "headers", value.NewDict("Content-Type", "a/b", "Authorization", "token", "X-Note", `say "hi"`)}
 		for _, c := range []struct {
@@ -190,38 +209,6 @@ func TestSecretsAreNeverArguments(t *testing.T) {
 		t.Errorf("curl got %q, and as input %q", h.Read("arguments"), h.Read("input"))
 	}
 	h.Expect(h.Run(uriModule, "url", "http://host.test/", "headers", value.NewDict("X", "a\noutput = file")), "failed", true)
-	eachClient(t, "busybox", func(_ *testing.T, h *moduletest.Harness, url string) {
-		h.Expect(h.Run(uriModule, "url", url, "user", "me", "password", "hush"), "failed", true,
-			"msg", "The host's wget cannot do credentials or custom headers without showing them to other users: install curl")
-		h.Expect(h.Run(uriModule, "url", url+"/echo?v=1&X-Amz-Signature=hush"), "failed", true,
-			"msg", "The host's wget cannot do a URL with a key in its query without showing it to other users: install curl")
-		h.Expect(h.Run(uriModule, "url", url+"/echo?raw=true"), "status", 200)
-	})
-}
-
-func TestBusyBoxIsGivenNoSecretOfTheRun(t *testing.T) {
-	const (
-		inURL    = "The host's wget cannot do a URL that holds a secret without showing it to other users: install curl"
-		inHeader = "The host's wget cannot do a header that holds a secret without showing it to other users: install curl"
-	)
-	eachClient(t, "busybox", func(_ *testing.T, h *moduletest.Harness, url string) {
-		h.Secrets = []string{"hush-hush", "a/b c+d"}
-		for _, path := range []string{"/hooks/hush-hush", "/?v=hush-hush", "/a/b c+d", "/a/b%20c%2Bd", "/?v=a/b+c%2bd"} {
-			h.Expect(h.Run(uriModule, "url", url+path), "failed", true, "msg", inURL)
-			h.Expect(h.Run(getURLModule, "url", url+path, "dest", "~/tool"), "failed", true, "msg", inURL)
-		}
-		h.Expect(h.Run(getURLModule, "url", url+"/tool.bin", "dest", "~/tool", "checksum", "sha256:"+url+"/SUMS?v=hush-hush"),
-			"failed", true, "msg", inURL)
-		h.Expect(h.Run(uriModule, "url", url+"/echo", "http_agent", "hush-hush"), "failed", true, "msg", inHeader)
-		// A body goes in a file.
-		h.Expect(h.Run(uriModule, "url", url+"/echo", "method", "POST", "body", "hush-hush"), "status", 200)
-		h.NoLog = true
-		h.Expect(h.Run(uriModule, "url", url+"/echo"), "failed", true, "msg", redact.NoLogRefusal)
-	})
-	eachClient(t, "curl wget", func(_ *testing.T, h *moduletest.Harness, url string) {
-		h.Secrets, h.NoLog = []string{"hush-hush"}, true
-		h.Expect(h.Run(uriModule, "url", url+"/echo?v=hush-hush"), "status", 200)
-	})
 }
 
 func TestMultipart(t *testing.T) {
