@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/host"
@@ -98,17 +99,28 @@ func sshOptions(args module.Args) string {
 	return strings.Join(options.If(len(options) > 0, "-o BatchMode=yes"), " ")
 }
 
+// withLogin matches an HTTP address with a login. Unlike url.Parse, git takes a password with characters such as ^ unescaped.
+var withLogin = regexp.MustCompile(`^(https?://)([^/?#:]*)(?::([^/?#]*))?@([^/?#@]*)(.*)$`)
+
 // setLogin takes a user and a password out of an HTTP address, since git would show them in the process list.
 func setLogin(sh *script.Script, repo string) {
-	address, err := url.Parse(repo)
-	if err != nil || address.User == nil || address.Scheme != "http" && address.Scheme != "https" {
+	parts := withLogin.FindStringSubmatch(repo)
+	if parts == nil {
 		sh.Set("repo_with_login", "")
 		return
 	}
-	password, _ := address.User.Password()
-	sh.Set("repo_with_login", repo, "username", address.User.Username(), "password", password)
-	address.User = nil
-	sh.Set("repo", address.String(), "server", address.Scheme+"://"+address.Host)
+	server := parts[1] + parts[4]
+	sh.Set("repo_with_login", repo, "username", unescape(parts[2]), "password", unescape(parts[3]), "repo", server+parts[5], "server", server)
+}
+
+var escaped = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+
+// unescape leaves alone a % that starts no escape, as git does.
+func unescape(text string) string {
+	return escaped.ReplaceAllStringFunc(text, func(escape string) string {
+		plain, _ := url.PathUnescape(escape)
+		return plain
+	})
 }
 
 func plan(_ context.Context, call *module.Call) (module.Plan, error) {

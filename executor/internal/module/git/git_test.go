@@ -5,9 +5,7 @@ import (
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -144,13 +142,8 @@ func TestALoginInTheAddressIsInNoProcessList(t *testing.T) {
 		}
 		secret := rand.Text()
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-			for _, path := range processes {
-				if arguments, _ := os.ReadFile(path); strings.Contains(string(arguments), secret) {
-					t.Errorf("a process shows it: %q", arguments)
-				}
-			}
-			if user, password, _ := r.BasicAuth(); user+":"+password != "me:"+secret+"/'\\n" && user+password != secret {
+			moduletest.WantInNoProcessList(t, secret)
+			if user, password, _ := r.BasicAuth(); user+":"+password != "me:"+secret+"/'\\n^%" && user+password != secret {
 				w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 				w.WriteHeader(http.StatusUnauthorized)
 				return
@@ -159,7 +152,7 @@ func TestALoginInTheAddressIsInNoProcessList(t *testing.T) {
 		}))
 		defer server.Close()
 		as := func(login string) string { return strings.Replace(server.URL, "://", "://"+login+"@", 1) + "/origin" }
-		address := as("me:" + secret + "%2F'%5Cn")
+		address := as("me:" + secret + "%2F'%5Cn^%")
 		h.Expect(o.sync("repo", address), "changed", true, "after", o.two)
 		h.Expect(o.sync("repo", address), "changed", false)
 		three := o.commit("3")

@@ -48,21 +48,26 @@ func planApk(ctx context.Context, call *module.Call) (module.Plan, error) {
 		return module.Plan{}, err
 	}
 	action, result := decideApk(args, names, report)
-	apk := hostscript.Flags{"apk"}.If(args.Bool("no_cache"), "--no-cache").If(args.Given("repository"), "--repositories-file", "/dev/null")
-	for _, repository := range args.Strings("repository") {
-		apk = append(apk, "--repository", repository)
+	var attachments []host.Attachment
+	apk := script.Line("apk", hostscript.Flags{}.If(args.Bool("no_cache"), "--no-cache"))
+	if args.Given("repository") {
+		// As arguments, the repositories' logins would show in the process list.
+		apk += ` --repositories-file "$playhook_tmp/repositories"`
+		attachments = []host.Attachment{{Name: "repositories", Data: []byte(strings.Join(args.Strings("repository"), "\n") + "\n")}}
 	}
 	sh := hostscript.New()
 	if args.Bool("update_cache") && !call.Check {
-		sh.Step(apk, "update")
+		sh.Step(script.Word(apk), "update")
 	}
 	if action != nil {
-		sh.Step("field", "output").Step(apk, action.If(call.Check, "--simulate"))
+		sh.Step("field", "output").Step(script.Word(apk), action.If(call.Check, "--simulate"))
 	}
 	if sh.Empty() {
 		return module.Done(result)
 	}
-	return module.Plan{Result: result.With("_diff", call.Diff), Command: sh.Command(), Safety: module.ReadOnlyIf(call.Check)}, nil
+	command := sh.Command()
+	command.Attachments = attachments
+	return module.Plan{Result: result.With("_diff", call.Diff), Command: command, Safety: module.ReadOnlyIf(call.Check)}, nil
 }
 
 var apkConstraint = regexp.MustCompile(`[@<=>~].*`)

@@ -126,7 +126,7 @@ func (w aptWork) findDebs(sh *script.Script, call *module.Call) ([]host.Attachme
 	for i, deb := range w.debs {
 		// A local file has an empty attachment, for the sake of the folder that comes with it.
 		attachment, file := host.Attachment{Name: fmt.Sprint("request", i)}, script.Path(deb)
-		if strings.Contains(deb, "://") {
+		if isURL(deb) {
 			var err error
 			if attachment, err = web.Download(attachment.Name, deb, true); err != nil {
 				return nil, err

@@ -5,6 +5,8 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"github.com/playhook/playhook/executor/internal/host/script"
 	"github.com/playhook/playhook/executor/internal/module"
 	"github.com/playhook/playhook/executor/internal/module/hostscript"
+	"github.com/playhook/playhook/executor/internal/module/web"
 	"github.com/playhook/playhook/internal/lang/value"
 )
 
@@ -140,7 +143,7 @@ func planDnf(ctx context.Context, call *module.Call) (module.Plan, error) {
 	}
 	observer := hostscript.New(dnfFunctions).Set("root", args.String("installroot")).Step("need", "rpm")
 	for _, spec := range specs {
-		if !strings.Contains(spec, "://") {
+		if !isURL(spec) {
 			observer.Step("flag", "has "+spec, "is_installed", spec)
 		}
 	}
@@ -152,6 +155,10 @@ func planDnf(ctx context.Context, call *module.Call) (module.Plan, error) {
 	result := value.NewDict("changed", false, "msg", "Nothing to do", "rc", 0, "results", value.NewList())
 	sh := hostscript.New(dnfFunctions).Set("root", args.String("installroot"), "options", script.Line(dnfOptions(args)),
 		"programs", dnfPrograms(args))
+	requests, err := work.download(sh, args)
+	if err != nil {
+		return module.Plan{}, err
+	}
 	switch {
 	case work.idle() && args.Bool("update_cache"):
 		if len(specs) == 0 {
@@ -167,7 +174,43 @@ func planDnf(ctx context.Context, call *module.Call) (module.Plan, error) {
 		sh.Add("field after; list_installed")
 	}
 	result.With("_check", call.Check, "_download", args.Bool("download_only"), "_diff", call.Diff)
-	return module.Plan{Result: result, Command: sh.Command(), Safety: module.ReadOnlyIf(call.Check && !work.idle())}, nil
+	command := sh.Command()
+	command.Attachments = requests
+	return module.Plan{Result: result, Command: command, Safety: module.ReadOnlyIf(call.Check && !work.idle())}, nil
+}
+
+// download has the host fetch the packages that are URLs, which dnf would show in the process list.
+func (w dnfWork) download(sh *script.Script, args module.Args) ([]host.Attachment, error) {
+	var requests []host.Attachment
+	for i, spec := range w.install {
+		if !isURL(spec) {
+			continue
+		}
+		request, err := web.Download(fmt.Sprint("request", i), spec, args.Bool("sslverify"))
+		if err != nil {
+			return nil, err
+		}
+		sh.Use(web.Functions).Step("mkdir", downloadFolder(i)).Step("download", request.Name, w.installWord(i, args))
+		requests = append(requests, request)
+	}
+	return requests, nil
+}
+
+func downloadFolder(i int) script.Word {
+	return script.Word(fmt.Sprintf(`"$playhook_tmp/download%d"`, i))
+}
+
+// installWord is what dnf is told for an item of install.
+func (w dnfWork) installWord(i int, args module.Args) script.Word {
+	if !isURL(w.install[i]) {
+		return script.Word(host.Quote(w.install[i]))
+	}
+	name := "package.rpm"
+	// dnf keeps a package under the name of its file.
+	if address, err := url.Parse(w.install[i]); err == nil && args.Bool("download_only") && path.Ext(address.Path) == ".rpm" {
+		name = path.Base(address.Path)
+	}
+	return downloadFolder(i) + script.Word(host.Quote("/"+name))
 }
 
 // addTo adds the transactions, each as the arguments of runner.
@@ -178,10 +221,11 @@ func (w dnfWork) addTo(sh *script.Script, args module.Args, runner string) {
 		If(args.Bool("download_only") && args.Given("download_dir"), "--destdir="+args.String("download_dir"))
 	if len(w.install) > 0 {
 		sh.Add("set --")
-		for _, spec := range w.install {
-			keep := `set -- "$@" ` + script.Line(spec)
-			if !args.Bool("allow_downgrade") && hasVersion.MatchString(spec) {
-				keep = script.Line("would_downgrade", spec) + " || " + keep
+		for i, spec := range w.install {
+			word := w.installWord(i, args)
+			keep := `set -- "$@" ` + script.Line(word)
+			if !args.Bool("allow_downgrade") && (isURL(spec) || hasVersion.MatchString(spec)) {
+				keep = script.Line("would_downgrade", word) + " || " + keep
 			}
 			sh.Add(keep)
 		}

@@ -102,8 +102,8 @@ func TestPip(t *testing.T) {
 	pip := func(args ...value.Value) module.Result {
 		return h.Run(pipModule, append(args, "virtualenv", "~/env")...)
 	}
-	h.Expect(pip("name", "web-app>1,<2,b[x,y]", "extra_args", "--index-url 'a b'"), "changed", true)
-	if calls := h.Read("calls"); calls != "install|--index-url|a b|web-app>1,<2|b[x,y]|" {
+	h.Expect(pip("name", "web-app>1,<2,b[x,y]", "extra_args", "--target 'a b'"), "changed", true)
+	if calls := h.Read("calls"); calls != "install|--target|a b|web-app>1,<2|b[x,y]|" {
 		t.Errorf("pip got %q", calls)
 	}
 	h.Expect(pip("requirements", "r.txt"), "changed", false)

@@ -140,6 +140,10 @@ func planPip(ctx context.Context, call *module.Call) (module.Plan, error) {
 	if err != nil {
 		return module.Plan{}, err
 	}
+	pip, err := hideURLs(words, names, args.String("requirements"))
+	if err != nil {
+		return module.Plan{}, err
+	}
 	sh, err := preparePip(ctx, call)
 	if err != nil {
 		return module.Plan{}, err
@@ -149,6 +153,7 @@ func planPip(ctx context.Context, call *module.Call) (module.Plan, error) {
 		result.Set(name, args.At(name))
 	}
 	state := args.String("state")
+	var attachments []host.Attachment
 	switch {
 	case len(names) == 0 && !args.Given("requirements"):
 		call.Task.Warn("No valid name or requirements file found.")
@@ -158,15 +163,16 @@ func planPip(ctx context.Context, call *module.Call) (module.Plan, error) {
 	case call.Check:
 		result.Set("_predict", value.Strings(names))
 		sh.Step("list_into", "before")
-	case args.Given("requirements"):
-		sh.Step("list_into", "before").Step("run_pip", words, "-r", script.Path(args.String("requirements"))).Step("list_into", "after")
-	// pip builds these again each time, so only the list of packages tells.
-	case args.Bool("editable") || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "://") }):
-		sh.Step("list_into", "before").Step("run_pip", words).Step("list_into", "after")
+	// pip may build these again each time, so only the list of packages tells.
+	case args.Given("requirements") || args.Bool("editable") || slices.ContainsFunc(names, isURL):
+		attachments = pip.addTo(sh.Step("list_into", "before"))
+		sh.Step("list_into", "after")
 	default:
-		sh.Step("run_pip", words)
+		attachments = pip.addTo(sh)
 	}
-	return module.Plan{Result: result, Command: sh.Command(), Safety: module.ReadOnlyIf(call.Check)}, nil
+	command := sh.Command()
+	command.Attachments = attachments
+	return module.Plan{Result: result, Command: command, Safety: module.ReadOnlyIf(call.Check)}, nil
 }
 
 var pipDidWork = regexp.MustCompile(`(?m)^\s*Successfully (un)?installed `)

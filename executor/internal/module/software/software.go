@@ -95,6 +95,8 @@ func packageNames(args module.Args) ([]string, error) {
 	return names, nil
 }
 
+func isURL(text string) bool { return strings.Contains(text, "://") }
+
 func switches(names ...string) []module.Param {
 	params := make([]module.Param, len(names))
 	for i, name := range names {
