@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/playhook/playhook/executor/internal/playbook"
-	"github.com/playhook/playhook/internal/lang/value"
 )
 
 // maxSequel bounds the nodes that are looked at for one task.
@@ -26,8 +25,12 @@ func (w *walker) sequelOf(ctx context.Context, t *playbook.Task, rest []playbook
 			if !isTask || t.Register != "" || w.Modules.Traits(t.Action).Unmounts || !w.sharesLooks(next) {
 				break
 			}
-			selected, known := w.selects(ctx, next)
-			if !known {
+			tags := tagsOf(next)
+			if !playbook.IsConstant(tags) {
+				break
+			}
+			selected, err := w.selects(ctx, w.Constants(), tags)
+			if err != nil {
 				break
 			}
 			if rest = rest[1:]; selected {
@@ -41,16 +44,6 @@ func (w *walker) sequelOf(ctx context.Context, t *playbook.Task, rest []playbook
 
 func (w *walker) sharesLooks(t *playbook.Task) bool {
 	return w.Modules.Traits(t.Action).Rehearsable && t.Level.Nearest("run_once") == nil && t.Level.Nearest("throttle") == nil
-}
-
-// selects reports whether the run's tags select t, if that does not depend on variables.
-func (w *walker) selects(ctx context.Context, t *playbook.Task) (selected, known bool) {
-	tags := value.NewList(t.Level.Gathered("tags")...)
-	if !playbook.IsConstant(tags) {
-		return false, false
-	}
-	evaluated, err := w.Constants().Resolve(ctx, tags)
-	return err == nil && w.Tags.Selects(playbook.TagNames(evaluated)), err == nil
 }
 
 // startsWithCommand reports whether a command comes first, but for a few tasks that a condition may skip.

@@ -23,16 +23,16 @@ type steering struct {
 
 // steering evaluates those keywords with the first host's variables.
 func (w *walker) steering(ctx context.Context, f frame, t *playbook.Task, first *member) (steering, error) {
-	tags := value.NewList(t.Level.Gathered("tags")...)
+	tags := tagsOf(t)
 	evaluate := func(ctx context.Context, eval *render.Evaluator) (steering, error) {
 		k := eval.Keywords(ctx, t.Level)
 		s := steering{
 			Selected: true, Once: k.Bool("run_once", false),
 			Fatal: k.Bool("any_errors_fatal", w.Config.AnyErrorsFatal), Throttle: max(0, k.Int("throttle", 0)),
 		}
-		evaluated, err := eval.Resolve(ctx, tags)
+		selected, err := w.selects(ctx, eval, tags)
 		if err == nil && !f.handler {
-			s.Selected = w.Tags.Selects(playbook.TagNames(evaluated))
+			s.Selected = selected
 		}
 		return s, cmp.Or(k.Err, err)
 	}
@@ -52,6 +52,14 @@ func (w *walker) steering(ctx context.Context, f frame, t *playbook.Task, first 
 		}
 		return evaluate(ctx, w.Constants().In(scope))
 	})
+}
+
+func tagsOf(t *playbook.Task) *value.List { return value.NewList(t.Level.Gathered("tags")...) }
+
+// selects reports whether the run's tags select a task that has these.
+func (w *walker) selects(ctx context.Context, eval *render.Evaluator, tags *value.List) (bool, error) {
+	evaluated, err := eval.Resolve(ctx, tags)
+	return err == nil && w.Tags.Selects(playbook.TagNames(evaluated)), err
 }
 
 // oneForAll reports whether the first host runs t for all.
