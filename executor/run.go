@@ -28,7 +28,9 @@ func (e *Engine) ValidateAndRun(ctx context.Context, spec Spec, j Journal, onRep
 	if err != nil {
 		return Outcome{}, err
 	}
-	connections := task.NewConnections(ctx, e.pool, spec.Access.forConnections(), log)
+	access := spec.Access.forConnections()
+	access.OnEnvRead = spec.OnEnvRead
+	connections := task.NewConnections(ctx, e.pool, access, log)
 	defer func() { connections.Close(unfinished == nil, spec.Dir) }()
 	l, problems := e.load(ctx, spec, log)
 	for l != nil && l.busy.Load() && len(problems) > 0 && ctx.Err() == nil {

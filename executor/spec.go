@@ -64,9 +64,10 @@ type Spec struct {
 	// OnFileRead, unless nil, hears of ansible.cfg and of each playbook, inventory, template or file of variables that
 	// is read, by its absolute path. It may be called from many goroutines.
 	OnFileRead func(path string, content []byte)
-	// OnEnvRead, unless nil, hears the name of each environment variable, set or not, that an expression or a path
-	// reads on this machine. It may be called from many goroutines.
-	OnEnvRead func(name string)
+	// OnEnvRead, unless nil, hears the name of each environment variable, set or not, that an expression, a path or
+	// an SSH option reads on this machine. For many at once it hears a pattern of path.Match: that of a SendEnv, or "*"
+	// before a program is started there. It may be called from many goroutines.
+	OnEnvRead func(nameOrPattern string)
 	// Prompt asks a person, for vars_prompt and pause. It is nil where there is nobody to ask.
 	Prompt func(ctx context.Context, question Question) (string, error)
 }

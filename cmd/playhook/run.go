@@ -75,7 +75,7 @@ func (c *runCmd) Validate() error {
 	case c.Remote.Server != "" && !isZero(c.Local):
 		return errors.New("with --server, the service's stored credentials (--credential) take the place of keys, passwords and SSH options; see `playhook run --help`")
 	case !isZero(c.Crashed) && (c.Remote.Server != "" || c.Check):
-		return errors.New("--resume and --restart are not for --server, which resumes by itself, or for --check")
+		return errors.New("--resume, --restart and --ignore-env are not for --server, which resumes by itself, or for --check")
 	case c.Remote.Server == "" && !isZero(c.Remote.Request):
 		return errors.New("--credential, --inventory-name, --label and --lock need --server")
 	}

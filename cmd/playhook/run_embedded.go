@@ -159,7 +159,7 @@ func (e *embedded) run(ctx context.Context, printer *layout.Printer) (ending, er
 	if err != nil {
 		return ending{}, err
 	}
-	e.spec.OnFileRead, e.spec.OnEnvRead = noteFiles(state, underWay.Load), state.NoteVariable
+	e.spec.OnFileRead, e.spec.OnEnvRead = noteFiles(state, underWay.Load), state.NoteVariables
 	journal.SaveTo(state)
 	end, err := e.play(ctx, printer, journal, onReport)
 	// A resumed run that could not start keeps its state, for when the cause is mended.

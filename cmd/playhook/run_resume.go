@@ -21,7 +21,9 @@ import (
 // resumeFlags say what becomes of a run of the same command that crashed.
 type resumeFlags struct {
 	Resume  bool `xor:"crashed" help:"Go on with the crashed run of this command even after a reboot, and fail if there is none."`
-	Restart bool `xor:"crashed" help:"Forget the crashed run of this command, and start from the top."`
+	Restart bool `xor:"crashed,env" help:"Forget the crashed run of this command, and start from the top."`
+
+	IgnoreEnv []string `xor:"env" placeholder:"NAME" help:"Go on with the crashed run though these environment variables have changed. A name may have a *."`
 }
 
 const restartHint = "Add --restart to start from the top, which runs its commands again"
@@ -53,6 +55,7 @@ func (e *embedded) openState(ctx context.Context, printer *layout.Printer) (*run
 	if err != nil {
 		return nil, errors.Join(err, crashed.Close())
 	}
+	crashed.AdoptVariables()
 	printer.Warning("Resuming the run of " + crashed.Started().Format(time.DateTime) +
 		", which crashed. What it has done is neither repeated nor shown again.")
 	return crashed, nil
@@ -60,9 +63,9 @@ func (e *embedded) openState(ctx context.Context, printer *layout.Printer) (*run
 
 func (e *embedded) checkResumable(ctx context.Context, crashed *runstate.State) error {
 	when := crashed.Started().Format(time.DateTime)
-	if names := crashed.ChangedVariables(); len(names) > 0 {
-		return fmt.Errorf("the run of %s crashed, and cannot go on since the environment that it read has changed: $%s. %s",
-			when, strings.Join(names, ", $"), restartHint)
+	if changes := crashed.ChangedVariables(e.crashed.IgnoreEnv); len(changes) > 0 {
+		return fmt.Errorf("the run of %s crashed, and cannot go on since its environment has changed: %s. %s",
+			when, explainChanges(changes), restartHint)
 	}
 	var mu sync.Mutex
 	var needed []string
@@ -81,6 +84,22 @@ func (e *embedded) checkResumable(ctx context.Context, crashed *runstate.State) 
 			"the commands of its last seconds may run again. Add --resume to go on. %s", when, restartHint)
 	}
 	return ctx.Err()
+}
+
+// explainChanges shows no value, since it may be a secret.
+func explainChanges(changes []runstate.Change) string {
+	var names, phrases []string
+	for _, change := range changes {
+		how := "differs"
+		if !change.WasSet {
+			how = "was not set"
+		} else if !change.IsSet {
+			how = "is no longer set"
+		}
+		names, phrases = append(names, change.Name), append(phrases, "$"+change.Name+" "+how)
+	}
+	return fmt.Sprintf("%s. Put that back as it was, or add --ignore-env %s to do the rest with the new values",
+		strings.Join(phrases, ", "), strings.Join(names, ","))
 }
 
 // noteFiles tells state of the files that make the run what it is. Once it is under way those are only the YAML

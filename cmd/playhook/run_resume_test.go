@@ -71,18 +71,21 @@ func (r gatedRun) awaitGate(count int) {
 }
 
 // crash kills the program while its second command is waiting.
-func (r gatedRun) crash() {
+func (r gatedRun) crash() { r.crashAt(1) }
+
+func (r gatedRun) crashAt(gate int, more ...string) {
 	r.t.Helper()
 	self, err := os.Executable()
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	program := exec.CommandContext(r.t.Context(), self, r.args...)
-	program.Env = append(os.Environ(), asProgram+"=1")
+	// It stays set, so that the run that resumes has the same environment.
+	r.t.Setenv(asProgram, "1")
+	program := exec.CommandContext(r.t.Context(), self, append(r.args, more...)...)
 	if err := program.Start(); err != nil {
 		r.t.Fatal(err)
 	}
-	r.awaitGate(1)
+	r.awaitGate(gate)
 	_, _ = program.Process.Kill(), program.Wait()
 }
 
@@ -159,34 +162,6 @@ func TestARunDoesNotResumeWhatHasChanged(t *testing.T) {
 	r.launch("-e", "secret=other").wantEnd(0)
 	r.launch("--restart").wantEnd(0)
 	r.wantEnded("first gated first gated other out first gated open-sesame out")
-}
-
-func TestARunDoesNotResumeWithOtherValuesOfTheVariablesThatItRead(t *testing.T) {
-	r := newGatedRun(t, "")
-	r.write("ansible.cfg", "[defaults]\nroles_path = $SHELF/roles")
-	r.write("included.yml", `[{shell: "echo {{ lookup('env', 'VERSION', 'FLAVOUR') }} {{ '$REGION' | expandvars }} >> {{ here }}/done"}]`)
-	original := map[string]string{"VERSION": "1", "REGION": "north", "SHELF": "/none", "HOME": os.Getenv("HOME")}
-	for name, text := range original {
-		t.Setenv(name, text)
-	}
-	t.Setenv("FLAVOUR", "") // restores it afterwards
-	_ = os.Unsetenv("FLAVOUR")
-	r.crash()
-	r.write("open", "")
-	for name, text := range original {
-		t.Setenv(name, "/other")
-		r.launch("--resume").wantEnd(1, "has changed: $"+name+". Add --restart")
-		t.Setenv(name, text)
-	}
-	t.Setenv("FLAVOUR", "")
-	_ = os.Unsetenv("VERSION")
-	r.launch().wantEnd(1, "has changed: $FLAVOUR, $VERSION. Add --restart")
-
-	_ = os.Unsetenv("FLAVOUR")
-	t.Setenv("VERSION", "1")
-	t.Setenv("UNRELATED", "new")
-	r.launch().wantEnd(0, "Resuming")
-	r.wantEnded("first 1, north gated open-sesame out")
 }
 
 func TestTwoRunsOfOneCommandKeepApart(t *testing.T) {

@@ -80,11 +80,14 @@ func inFolder(t *testing.T, files map[string]string) {
 	t.Chdir(dir)
 	for _, setting := range os.Environ() {
 		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(name, "PLAYHOOK_") || strings.HasPrefix(name, "ANSIBLE_") || name == "SSH_AUTH_SOCK" {
-			t.Setenv(name, "") // restores it afterwards
-			_ = os.Unsetenv(name)
+			unsetenv(t, name)
 		}
 	}
 	t.Setenv("HOME", dir)
+	writeFiles(t, files)
+}
+
+func writeFiles(t *testing.T, files map[string]string) {
 	for name, content := range files {
 		mode := os.FileMode(0o600)
 		if strings.HasPrefix(content, "#!") {

@@ -32,8 +32,10 @@ type frame struct {
 	// Digests are those of the files that the run has read since the last frame, by path.
 	Digests map[string]string `json:",omitempty"`
 	// Variables are the digests of the environment variables that it has read since then, by name.
-	Variables map[string]string  `json:",omitempty"`
-	Saved     []memjournal.Saved `json:",omitempty"`
+	Variables map[string]string `json:",omitempty"`
+	// Patterns match variables that it has read all of. One that matches and has no digest was unset.
+	Patterns []string           `json:",omitempty"`
+	Saved    []memjournal.Saved `json:",omitempty"`
 }
 
 // header comes with the first frame of each attempt.
@@ -130,6 +132,6 @@ func (s *State) apply(sealed []byte) error {
 	}
 	maps.Copy(s.digests, f.Digests)
 	maps.Copy(s.variables, f.Variables)
-	s.past = append(s.past, f.Saved...)
+	s.patterns, s.past = append(s.patterns, f.Patterns...), append(s.past, f.Saved...)
 	return nil
 }

@@ -60,6 +60,7 @@ type State struct {
 	header    header
 	digests   map[string]string
 	variables map[string]string
+	patterns  []string
 }
 
 // New is the state of a run that starts from the top.

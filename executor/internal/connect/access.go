@@ -18,6 +18,8 @@ type Access struct {
 	Sandbox   *sandbox.Sandbox
 	Env       []string
 	OnProgram func()
+	// OnEnvRead, unless nil, hears which of the engine's environment variables are read. See executor.Spec.
+	OnEnvRead func(nameOrPattern string)
 	Rights    rights.Set
 	// UserSSHConfig applies ~/.ssh/config and the known_hosts files. It needs rights.SSHIdentity.
 	UserSSHConfig bool
@@ -27,7 +29,7 @@ type Access struct {
 }
 
 func (a Access) launcher() process.Launcher {
-	return process.Launcher{Rights: a.Rights, OnProgram: a.OnProgram, Sandbox: a.Sandbox, Env: a.Env}
+	return process.Launcher{Rights: a.Rights, OnProgram: a.OnProgram, OnEnvRead: a.OnEnvRead, Sandbox: a.Sandbox, Env: a.Env}
 }
 
 // digest is the same for two runs that may share the watcher of a host's jobs.

@@ -100,6 +100,8 @@ type options struct {
 	err    error
 	// launcher prepares the commands of Match exec.
 	launcher process.Launcher
+	// onEnvRead is Access.OnEnvRead.
+	onEnvRead func(nameOrPattern string)
 }
 
 func newOptions(alias, user string, port int, dir string) *options {
@@ -187,7 +189,10 @@ func (o *options) expand(text string) string {
 	if !strings.Contains(text, "%") {
 		return text
 	}
-	home, _ := os.UserHomeDir()
+	var home string
+	if strings.Contains(text, "%d") {
+		home = o.getenv("HOME")
+	}
 	return strings.NewReplacer("%%", "%", "%h", o.host(), "%n", o.alias, "%p", strconv.Itoa(o.port()), "%r", o.user(),
 		"%d", home, "%u", ownUser(), "%i", strconv.Itoa(os.Getuid())).Replace(text)
 }
@@ -205,14 +210,30 @@ func (o *options) command(text string) string {
 
 // path expands the name of a file on the engine's machine.
 func (o *options) path(text string) string {
-	text = os.ExpandEnv(o.expand(text))
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(text, "~/") {
-		return filepath.Join(home, text[2:])
+	text = os.Expand(o.expand(text), o.getenv)
+	if inHome, found := strings.CutPrefix(text, "~/"); found {
+		if home := o.getenv("HOME"); home != "" {
+			return filepath.Join(home, inHome)
+		}
 	}
 	if filepath.IsAbs(text) {
 		return text
 	}
 	return filepath.Join(o.dir, text)
+}
+
+func (o *options) getenv(name string) string {
+	// Each login has another agent's socket, which changes nothing that a run does.
+	if name != "SSH_AUTH_SOCK" {
+		o.noteEnvRead(name)
+	}
+	return os.Getenv(name)
+}
+
+func (o *options) noteEnvRead(nameOrPattern string) {
+	if o.onEnvRead != nil {
+		o.onEnvRead(nameOrPattern)
+	}
 }
 
 // algorithms applies a list, which may start with +, - or ^, to the defaults. It gives nil if there is none.

@@ -57,7 +57,7 @@ func (r *router) route(ctx context.Context) (hop, error) {
 }
 
 func (r *router) hop(ctx context.Context, o *options, last bool) (hop, error) {
-	o.launcher = r.access.launcher()
+	o.launcher, o.onEnvRead = r.access.launcher(), r.access.OnEnvRead
 	if err := o.readConfigs(ctx, r.access.usesOwnIdentity() && r.access.UserSSHConfig); err != nil {
 		return hop{}, err
 	}
@@ -123,6 +123,9 @@ func (r *router) endpoint(o *options) *sshpool.Endpoint {
 
 func sentEnvironment(o *options) (sent []string) {
 	patterns := strings.Fields(strings.Join(o.values["sendenv"], " "))
+	for _, pattern := range patterns {
+		o.noteEnvRead(pattern)
+	}
 	for _, setting := range os.Environ() {
 		name, _, _ := strings.Cut(setting, "=")
 		if slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched }) {

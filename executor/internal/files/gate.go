@@ -31,8 +31,9 @@ type Gate struct {
 	OnWrite func(path string) error
 	// OnChange, unless nil, is called before a write, and before a program that the run chose is prepared.
 	OnChange func()
-	// OnEnvRead, unless nil, hears the name of each of the engine's environment variables that the run reads.
-	OnEnvRead func(name string)
+	// OnEnvRead, unless nil, hears the name of each of the engine's environment variables that the run reads,
+	// and what process.Launcher tells of programs.
+	OnEnvRead func(nameOrPattern string)
 	// Sandbox and Env are those of process.Launcher.
 	Sandbox *sandbox.Sandbox
 	Env     []string
@@ -79,7 +80,7 @@ func (g *Gate) Require(needed rights.Set, what string) error { return g.rights.R
 
 // Launcher prepares the run's programs.
 func (g *Gate) Launcher() process.Launcher {
-	return process.Launcher{Rights: g.rights, OnProgram: g.OnChange, Sandbox: g.Sandbox, Env: g.Env}
+	return process.Launcher{Rights: g.rights, OnProgram: g.OnChange, OnEnvRead: g.OnEnvRead, Sandbox: g.Sandbox, Env: g.Env}
 }
 
 // Abs makes path absolute. With rights.Files, ~/ is the engine's home;

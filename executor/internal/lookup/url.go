@@ -116,6 +116,9 @@ func httpClient(c *call) (*http.Client, error) {
 		}
 	} else if c.flag("use_proxy", true) {
 		transport.Proxy = http.ProxyFromEnvironment
+		for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"} {
+			c.Loader.Gate.NoteEnvRead(name)
+		}
 	}
 	return &http.Client{Transport: transport, Timeout: bodyTimeouts * timeout, CheckRedirect: redirectPolicy(c)}, nil
 }

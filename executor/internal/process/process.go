@@ -22,6 +22,8 @@ type Launcher struct {
 	Rights rights.Set
 	// OnProgram, unless nil, is called for each program that is not Installed.
 	OnProgram func()
+	// OnEnvRead, unless nil, hears the pattern "*" for each program that inherits the engine's environment.
+	OnEnvRead func(pattern string)
 	// Sandbox, unless nil, confines each program that is not Installed.
 	Sandbox *sandbox.Sandbox
 	// Env is added to the environment of each program that is not Installed, as NAME=value.
@@ -75,6 +77,9 @@ func (l Launcher) Command(ctx context.Context, p Program) (*exec.Cmd, error) {
 		if p.Env = slices.Concat(p.Env, l.Env); l.Sandbox != nil {
 			return l.confined(ctx, p)
 		}
+	}
+	if l.OnEnvRead != nil {
+		l.OnEnvRead("*")
 	}
 	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = p.Dir, maxOutputWait
