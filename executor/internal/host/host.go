@@ -51,6 +51,9 @@ type Command struct {
 	Argv []string
 	// Script is text in the host's dialect. It may exit, change folder and set variables; none of it lasts.
 	Script string
+	// Program, unless empty, is the program and arguments that Script does nothing but start, if the host has that program.
+	// A host may then start it in a quicker way.
+	Program []string
 	// Probe promises that Script is the engine's own, quick, changes nothing and leaves no child behind.
 	// The host may then skip what it does to contain and kill other commands.
 	Probe bool

@@ -30,7 +30,7 @@ func startScriptedHosts(tb testing.TB, count int, requests *atomic.Int64) string
 	return inventory.String()
 }
 
-var endOfCommand = regexp.MustCompile(`^ph_note_status \$\?; ph_end (\d+);`)
+var endOfCommand = regexp.MustCompile(`^ph_end (\d+);`)
 
 // scriptedShell answers the engine as a kept shell does in which every command prints the host's name.
 func scriptedShell(name string, requests *atomic.Int64, stdin io.Reader, stdout, stderr io.Writer) {

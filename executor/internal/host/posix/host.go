@@ -283,10 +283,10 @@ func (h *Host) runInKept(ctx context.Context, s *shell, check string, req reques
 func (h *Host) runIn(ctx context.Context, s *shell, req request) (host.Output, error) {
 	var stdout, stderr transport.Capture
 	start := time.Now()
-	exitCode, err := s.run(ctx, req, cmp.Or[io.Writer](req.stdout, &stdout), cmp.Or[io.Writer](req.stderr, &stderr))
+	ended, err := s.run(ctx, req, cmp.Or[io.Writer](req.stdout, &stdout), cmp.Or[io.Writer](req.stderr, &stderr))
 	if err == nil {
-		out := transport.Captured(&stdout, &stderr)
-		out.ExitCode, out.Start, out.End = exitCode, start, time.Now()
+		out := ended.output(&stdout, &stderr)
+		out.Start, out.End = start, time.Now()
 		return out, nil
 	}
 	defer s.Close()

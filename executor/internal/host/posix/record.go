@@ -208,13 +208,17 @@ func (h *Host) recordedRequest(ctx context.Context, cmd host.Command) (request, 
 		prelude = "exec <" + input + "; rm -f " + input + "\n"
 	}
 	body, err := subshell(cmd, tmp, prelude)
+	body += "; ph_note_status $?"
+	if len(cmd.Program) > 0 && tmp == nil && cmd.Stdin == nil && cmd.Dir == "" && len(cmd.Env) == 0 {
+		body = fmt.Sprintf("if ph_can_spawn %s; then ph_spawn %s; else %s; fi", host.Quote(cmd.Program[0]), host.QuoteAll(cmd.Program...), body)
+	}
 	return request{text: body, serial: cmd.Handle.Serial, tmp: tmp}, err
 }
 
-// recording is the text that claims and runs a recorded request, whose own text is only its command.
+// recording is the text that claims and runs a recorded request, whose own text only runs its command and notes the status.
 func (s *shell) recording(req request, check string) string {
 	r := s.record
 	claim := script.Line("ph_claim", req.serial, r.relayed[transport.Stdout], r.relayed[transport.Stderr], r.printed)
-	return fmt.Sprintf("{ %s%s || ph_refuse %s\n%s\nph_note_status $?; ph_end %d; } >&8 4>&9 || ph_leave\n",
+	return fmt.Sprintf("{ %s%s || ph_refuse %s\n%s\nph_end %d; } >&8 4>&9 || ph_leave\n",
 		check, claim, tagOf(req.serial), req.text, req.serial)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
 	"time"
 
 	"github.com/playhook/playhook/executor/internal/host"
@@ -73,13 +72,14 @@ func (h *Host) readRecord(ctx context.Context, handle host.Handle) (host.Output,
 	case whyLost[state] != "":
 		return host.Output{}, &host.LostError{Why: whyLost[state]}
 	}
-	out := transport.Captured(&stdout, &stderr)
-	if out.ExitCode, err = strconv.Atoi(status); err != nil || state != "ended" {
+	ended, err := parseStatus(status)
+	if err != nil || state != "ended" {
 		return host.Output{}, fmt.Errorf("%w: a command's state is %q", errGarbled, state+" "+status)
 	}
 	if !last[transport.Stdout].done && !stdout.Truncated || !last[transport.Stderr].done && !stderr.Truncated {
 		return host.Output{}, errOutputMissing
 	}
+	out := ended.output(&stdout, &stderr)
 	// The start is by the engine's clock, as for a command that was heard to its end.
 	out.Start, out.End = handle.Reserved, handle.Reserved.Add(max(parseTime(words[3]).Sub(parseTime(words[2])), 0))
 	return out, nil

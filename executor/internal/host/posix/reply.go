@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/playhook/playhook/executor/internal/host/transport"
@@ -91,14 +90,14 @@ const (
 	shellRefuses = "refuses"
 )
 
-// parseStatus reads the trailer of a command's reply.
-func parseStatus(trailer string) (exitCode int, fate string, err error) {
-	number, fate, _ := strings.Cut(trailer, " ")
-	exitCode, err = strconv.Atoi(number)
+// parseTrailer reads the trailer of a command's reply.
+func parseTrailer(trailer string) (ended status, fate string, err error) {
+	text, fate, _ := strings.Cut(trailer, " ")
+	ended, err = parseStatus(text)
 	if err != nil || fate != shellStays && fate != shellExits && fate != shellRefuses {
-		return 0, "", fmt.Errorf("%w: %q", errGarbled, trailer)
+		return status{}, "", fmt.Errorf("%w: %q", errGarbled, trailer)
 	}
-	return exitCode, fate, nil
+	return ended, fate, nil
 }
 
 // reply is the two streams of one answer.

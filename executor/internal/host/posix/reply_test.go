@@ -28,7 +28,7 @@ func FuzzSplitter(f *testing.F) {
 			}
 		}
 		if bytes.Contains(before, []byte(mark)) {
-			_, _, _ = parseStatus(s.trailer)
+			_, _, _ = parseTrailer(s.trailer)
 			return
 		}
 		if err != nil || !s.done || s.trailer != "7 stays" || !bytes.Equal(out.Bytes(), slices.Concat(before, after)) {

@@ -33,7 +33,7 @@ var (
 	shellScript = script.Source(load("shell.sh", printLibrary))
 
 	settingsScript   = script.Source(load("settings.sh"))
-	openRecordScript = script.Source(load("record.sh", folderLibrary, limitLibrary)) + "ph_open_record\n"
+	openRecordScript = script.Source(load("record.sh", folderLibrary, limitLibrary), load("spawn.sh")) + "ph_open_record\n"
 	recoverLibrary   = load("recover.sh", folderLibrary, tmpLibrary, killLibrary)
 
 	findJobLibrary  = load("job_find.sh", fifoLibrary)

@@ -156,7 +156,7 @@ func (s *shell) await(ctx context.Context, first, last *reply, failed <-chan err
 }
 
 // run sends a request and reads its reply. After an error the shell is of no more use.
-func (s *shell) run(ctx context.Context, req request, stdout, stderr io.Writer) (exitCode int, err error) {
+func (s *shell) run(ctx context.Context, req request, stdout, stderr io.Writer) (status, error) {
 	last := s.newReply(stdout, stderr)
 	if early := s.early; early == nil {
 		s.send(req.compound() + req.next)
@@ -167,7 +167,7 @@ func (s *shell) run(ctx context.Context, req request, stdout, stderr io.Writer) 
 		s.early = nil
 		for stream := range early {
 			if err := last[stream].feed(early[stream].Bytes()); err != nil {
-				return 0, err
+				return status{}, err
 			}
 		}
 	}
@@ -182,23 +182,23 @@ func (s *shell) run(ctx context.Context, req request, stdout, stderr io.Writer) 
 		// The command may end before it has any input, so its reply can come in one piece with the call for input.
 		first = last.after(s.mark())
 		if err := s.await(ctx, first, first, nil); err != nil {
-			return 0, err
+			return status{}, err
 		}
 		failed = make(chan error, 1)
 		go s.stream(req.stream, failed)
 	}
 	if err := s.await(ctx, first, last, failed); err != nil {
-		return 0, err
+		return status{}, err
 	}
-	exitCode, fate, err := parseStatus(last[transport.Stdout].trailer)
+	ended, fate, err := parseTrailer(last[transport.Stdout].trailer)
 	switch fate {
 	case shellRefuses:
-		return 0, errRefused
+		return status{}, errRefused
 	case shellExits:
 		defer s.Close()
 		err = s.linger(ctx, last)
 	}
-	return exitCode, err
+	return ended, err
 }
 
 // stream reports only a failure to read: a command is free not to take all of its input.

@@ -52,7 +52,7 @@ func TestRunning(t *testing.T) {
 			{"command", pairs{"cmd", "ls", "argv", []string{"ls"}}, pairs{"failed", true}},
 			{"shell", pairs{"cmd", "echo a | cat; echo b >&2; exit 3"}, pairs{"failed", true, "changed", true, "rc", 3, "stdout", "a", "stderr", "b"}},
 			{"shell", pairs{"cmd", "absent"}, pairs{"failed", true, "rc", 127}},
-			{"shell", pairs{"cmd", "kill -9 $$"}, pairs{"failed", true, "rc", -9}},
+			{"shell", pairs{"cmd", "kill -9 $$"}, pairs{"failed", true, "rc", -9, "stderr", ""}},
 			{"shell", pairs{"cmd", "true", "executable", "/absent"}, pairs{"failed", true, "rc", 2}},
 			{"raw", pairs{"cmd", "echo a; exit 4"}, pairs{"failed", true, "rc", 4, "stdout", "a\n"}},
 			{"ping", nil, pairs{"ping", "pong", "changed", false}},

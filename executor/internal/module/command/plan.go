@@ -131,6 +131,9 @@ func plan(call *module.Call, program invocation) (module.Plan, error) {
 		return module.Plan{Result: result.With(checkNote, true), Command: &host.Command{Script: script, Probe: true}, Safety: module.ReadOnly}, nil
 	}
 	cmd := &host.Command{Script: script + "set -- " + program.quoted + "\n" + startProgram + refuse + explainNoStart}
+	if script == "" && program.quoted == host.QuoteAll(program.words...) {
+		cmd.Program = program.words
+	}
 	if input := args.String("stdin"); input != "" {
 		if args.Bool("stdin_add_newline") {
 			input += "\n"

@@ -21,7 +21,9 @@ command exec 2>>/proc/self/fd/5 && [ /proc/self/fd/2 -ef /proc/self/fd/5 ] && ph
 # The kernel has the shell's own entries in /proc at hand, where it would have to make those of each subshell.
 ph_self=/proc/self
 [ ! /proc/$$ -ef /proc/self ] || ph_self=/proc/$$
-if [ -p /proc/self/fd/1 ] && { true 6>/proc/self/fd/1 7>/proc/self/fd/4; } 2>/dev/null; then
+ph_reopens=
+[ -p /proc/self/fd/1 ] && { true 6>/proc/self/fd/1 7>/proc/self/fd/4; } 2>/dev/null && ph_reopens=1
+if [ "$ph_reopens" ]; then
   ph_enter() { exec >"$ph_self/fd/1" 2>"$ph_self/fd/4" 3<&- 4>&- 5<&- 7>&- 8>&- 9>&-; }
 else
   ph_enter() { exec 2>&4 3<&- 4>&- 5<&- 7>&- 8>&- 9>&-; }
