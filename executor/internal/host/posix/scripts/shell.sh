@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC3013,SC3067
-# The functions of a kept shell. A command costs no fork here. ph_nonce is set before.
+# The functions of a kept shell. They add no fork to a command. ph_nonce is set before.
 #
 # Commands share the shell's streams and its process group. That is safe only while no earlier command has left
 # a process behind, so a shell that finds one says so and exits.
