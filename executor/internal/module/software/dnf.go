@@ -5,8 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -190,27 +188,18 @@ func (w dnfWork) download(sh *script.Script, args module.Args) ([]host.Attachmen
 		if err != nil {
 			return nil, err
 		}
-		sh.Use(web.Functions).Step("mkdir", downloadFolder(i)).Step("download", request.Name, w.installWord(i, args))
+		sh.Use(web.Functions).Step("download", request.Name, w.installWord(i))
 		requests = append(requests, request)
 	}
 	return requests, nil
 }
 
-func downloadFolder(i int) script.Word {
-	return script.Word(fmt.Sprintf(`"$playhook_tmp/download%d"`, i))
-}
-
-// installWord is what dnf is told for an item of install.
-func (w dnfWork) installWord(i int, args module.Args) script.Word {
-	if !isURL(w.install[i]) {
-		return script.Word(host.Quote(w.install[i]))
+// installWord is what dnf is told for an item of install. It knows a file by its ending.
+func (w dnfWork) installWord(i int) script.Word {
+	if isURL(w.install[i]) {
+		return script.Word(fmt.Sprintf(`"$playhook_tmp/download%d.rpm"`, i))
 	}
-	name := "package.rpm"
-	// dnf keeps a package under the name of its file.
-	if address, err := url.Parse(w.install[i]); err == nil && args.Bool("download_only") && path.Ext(address.Path) == ".rpm" {
-		name = path.Base(address.Path)
-	}
-	return downloadFolder(i) + script.Word(host.Quote("/"+name))
+	return script.Word(host.Quote(w.install[i]))
 }
 
 // addTo adds the transactions, each as the arguments of runner.
@@ -222,7 +211,7 @@ func (w dnfWork) addTo(sh *script.Script, args module.Args, runner string) {
 	if len(w.install) > 0 {
 		sh.Add("set --")
 		for i, spec := range w.install {
-			word := w.installWord(i, args)
+			word := w.installWord(i)
 			keep := `set -- "$@" ` + script.Line(word)
 			if !args.Bool("allow_downgrade") && (isURL(spec) || hasVersion.MatchString(spec)) {
 				keep = script.Line("would_downgrade", word) + " || " + keep
