@@ -38,12 +38,12 @@ func TestAnAdHocCommandRunsOnItsPattern(t *testing.T) {
 
 func TestAPlainCommandGivesItsOwnStatusAndOutput(t *testing.T) {
 	succeed(t, tasksFor(t, `
-- {shell: "echo last words >&2; kill -9 $$", register: ran, failed_when: "(ran.rc, ran.stderr) != (-9, 'last words')"}
-- {shell: "echo Killed >&2; exit 137", register: ran, failed_when: "(ran.rc, ran.stderr) != (137, 'Killed')"}
-- {command: "/bin/echo $HOME", register: ran, failed_when: "ran.stdout[0] != '/'"}
-- {command: "/bin/false creates=/", register: ran, failed_when: ran.rc != 0}
-- {command: "/bin/pwd chdir=/", register: ran, failed_when: ran.stdout != '/'}
-- {command: "no-such-program", register: ran, failed_when: ran.rc != 2}
+    - {shell: "echo last words >&2; kill -9 $$", register: ran, failed_when: "(ran.rc, ran.stderr) != (-9, 'last words')"}
+    - {shell: "echo Killed >&2; exit 137", register: ran, failed_when: "(ran.rc, ran.stderr) != (137, 'Killed')"}
+    - {command: "/bin/echo $HOME", register: ran, failed_when: "ran.stdout[0] != '/'"}
+    - {command: "/bin/false creates=/", register: ran, failed_when: ran.rc != 0}
+    - {command: "/bin/pwd chdir=/", register: ran, failed_when: ran.stdout != '/'}
+    - {command: "no-such-program", register: ran, failed_when: ran.rc != 2}
 `))
 }
 
