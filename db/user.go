@@ -25,9 +25,11 @@ type User struct {
 	// SessionEpoch rises when all of the user's sessions must end.
 	SessionEpoch int64     `db:"session_epoch"`
 	UpdatedAt    time.Time `db:"updated_at"`
-	// ConfirmedAt is when the user's provider or directory last vouched for them. It is nil for a local user,
+	// ConfirmedAt is when the user last signed in through their provider or directory. It is nil for a local user,
 	// and for one whom the directory has dropped.
 	ConfirmedAt *time.Time `db:"confirmed_at"`
+	// CheckedAt is when their groups were last read, at a sign-in or since.
+	CheckedAt *time.Time `db:"checked_at"`
 	// Login is the name by which the directory finds them.
 	Login string `db:"login"`
 }
@@ -44,7 +46,7 @@ func (u UserDetails) Version() string {
 }
 
 const selectUsers = `SELECT id, name, email, admin, disabled, source, password_hash, session_epoch, updated_at,
-	confirmed_at, login FROM users`
+	confirmed_at, checked_at, login FROM users`
 
 func (q querier) user(named, where string, args ...any) (*User, error) {
 	var user User

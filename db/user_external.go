@@ -44,9 +44,10 @@ func (d *DB) SyncUser(ctx context.Context, external ExternalUser) (user *User, e
 	return user, err
 }
 
-// ReconfirmUser stores what the directory says of a user between sign-ins, and returns the user as they then are.
+// RecheckUser stores what the directory says of a user between sign-ins, and returns the user as they then are.
 // If it has nobody by their login (nil), or somebody else, they lose their groups and their ConfirmedAt.
-func (d *DB) ReconfirmUser(ctx context.Context, id string, external *ExternalUser) (user *User, err error) {
+// It never renews ConfirmedAt: an entry that is still there may be one whose password no longer works.
+func (d *DB) RecheckUser(ctx context.Context, id string, external *ExternalUser) (user *User, err error) {
 	err = d.write(ctx, func(tx *txn) (err error) {
 		if user, err = tx.user(id, `id = ?`, id); err != nil {
 			return err
@@ -57,7 +58,7 @@ func (d *DB) ReconfirmUser(ctx context.Context, id string, external *ExternalUse
 		}
 		tx.notify(TopicRights, id)
 		if external != nil && external.storedSubject() == subject {
-			return tx.confirmUser(user, *external)
+			return tx.setUserGroups(user, external.Groups)
 		}
 		user.ConfirmedAt = nil
 		if err := tx.exec(`UPDATE users SET confirmed_at = NULL WHERE id = ?`, id); err != nil {
@@ -77,6 +78,10 @@ func (tx *txn) confirmUser(user *User, external ExternalUser) error {
 }
 
 func (tx *txn) setUserGroups(user *User, groups []string) error {
+	user.CheckedAt = new(tx.now)
+	if err := tx.exec(`UPDATE users SET checked_at = ? WHERE id = ?`, tx.now, user.ID); err != nil {
+		return err
+	}
 	err := tx.exec(`DELETE FROM user_groups WHERE user_id = ?`, user.ID)
 	for i := 0; err == nil && i < len(groups); i++ {
 		group := groups[i]

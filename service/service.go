@@ -86,7 +86,7 @@ type Options struct {
 	LDAP *LDAPOptions
 	// SessionLifetime is how long a sign-in lasts. Zero means twelve hours.
 	SessionLifetime time.Duration
-	// RightsLifetime is how long a user of OIDC or LDAP keeps their rights after it last confirmed them. Zero means a day.
+	// RightsLifetime is how long a user of OIDC or LDAP keeps their rights after their last sign-in. Zero means a day.
 	RightsLifetime time.Duration
 
 	// Workers bounds the runs at work at once. Zero means 32.

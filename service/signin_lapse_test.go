@@ -17,8 +17,23 @@ import (
 
 const annsDN = "cn=Ann (Ops),ou=people,dc=example,dc=com"
 
-// confirmedAgo changes the store as if so much time had passed since each user was confirmed.
-func confirmedAgo(t *testing.T, s *servicetest.Service, age time.Duration) {
+// passTime changes the store as if time had passed for its one user of OIDC or LDAP.
+func passTime(t *testing.T, s *servicetest.Service, passed time.Duration) {
+	t.Helper()
+	store := openStoreOf(t, s)
+	var confirmed, checked time.Time
+	err := store.QueryRowContext(t.Context(), `SELECT confirmed_at, checked_at FROM users WHERE source <> 'local'`).
+		Scan(&confirmed, &checked)
+	if err == nil {
+		_, err = store.ExecContext(t.Context(), `UPDATE users SET confirmed_at = $1, checked_at = $2 WHERE source <> 'local'`,
+			confirmed.Add(-passed).UTC(), checked.Add(-passed).UTC())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openStoreOf(t *testing.T, s *servicetest.Service) *sql.DB {
 	t.Helper()
 	driver, source := "pgx", s.Options.DatabaseURL
 	if source == "" {
@@ -28,11 +43,8 @@ func confirmedAgo(t *testing.T, s *servicetest.Service, age time.Duration) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer store.Close()
-	const update = `UPDATE users SET confirmed_at = $1 WHERE confirmed_at IS NOT NULL`
-	if _, err := store.ExecContext(t.Context(), update, time.Now().Add(-age).UTC()); err != nil {
-		t.Fatal(err)
-	}
+	t.Cleanup(func() { _ = store.Close() })
+	return store
 }
 
 func TestAnOIDCUsersRightsLapseUntilTheySignInAgain(t *testing.T) {
@@ -50,10 +62,10 @@ func TestAnOIDCUsersRightsLapseUntilTheySignInAgain(t *testing.T) {
 	l.Do("PUT /v1/triggers/chat", object{"kind": "mattermost", "secret": "the-token", "templates": []string{"deploy"},
 		"users": object{"U1": []string{"launch"}}}).Want(200)
 	ann := l.NewToken([]string{"read"}, object{"user": "ann"})
-	confirmedAgo(t, l.Service, 23*time.Hour)
+	passTime(t, l.Service, 23*time.Hour)
 	ann.Do("GET /v1/identity", nil).Want(200, `"shop":["operator"]`)
 
-	confirmedAgo(t, l.Service, 25*time.Hour)
+	passTime(t, l.Service, 2*time.Hour)
 	// An admin's change is no word from the provider.
 	l.Do("PUT /v1/users/ann", object{"chat_ids": []string{"U1"}}).Want(200)
 	ann.Do("GET /v1/identity", nil).Want(401, "have lapsed", "through oidc", "once they sign in")
@@ -83,7 +95,7 @@ func replaceAttribute(directory *ldap.Conn, dn, attribute string, values ...stri
 func TestAnLDAPUsersGroupsAreReadAgainWithoutASignIn(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, url string) {
 		s, ann, directory := startWithAnn(t, url)
-		confirmedAgo(t, s, 1000*time.Hour)
+		passTime(t, s, 6*time.Minute)
 		ann.Do("GET /v1/identity", nil).Want(200, `"shop":["operator"]`)
 
 		err := replaceAttribute(directory, "cn=Ops,ou=groups,dc=example,dc=com", "member", "cn=Bob,ou=people,dc=example,dc=com")
@@ -92,7 +104,7 @@ func TestAnLDAPUsersGroupsAreReadAgainWithoutASignIn(t *testing.T) {
 		}
 		// The directory is not asked at every request.
 		ann.Do("GET /v1/identity", nil).Want(200, `"shop":["operator"]`)
-		confirmedAgo(t, s, 6*time.Minute)
+		passTime(t, s, 6*time.Minute)
 		ann.Do("GET /v1/teams", nil).Want(200, `"items":[]`)
 	})
 }
@@ -116,12 +128,39 @@ func TestSomebodyWhoLeftTheDirectoryIsRefused(t *testing.T) {
 			if err := leave(directory); err != nil {
 				t.Fatal(err)
 			}
-			confirmedAgo(t, s, 6*time.Minute)
+			passTime(t, s, 6*time.Minute)
 			ann.Do("GET /v1/identity", nil).Want(401, "removed, renamed or disabled", "once they sign in")
 			s.Anonymous().Do("GET /v1/identity", nil, cookie...).Want(401, "removed, renamed or disabled")
 			s.Do("GET /v1/users/ann", nil).Want(200, `"groups":[]`)
 		})
 	}
+}
+
+func TestOnlyASignInRenewsAnLDAPUsersRights(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		s, ann, directory := startWithAnn(t, url)
+		setPassword := func(values ...string) {
+			t.Helper()
+			if err := replaceAttribute(directory, annsDN, "userPassword", values...); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, shut := range [][]string{nil, {"scrambled"}} {
+			setPassword(shut...)
+			// The bind account still finds her entry at each of these.
+			for range 2 {
+				passTime(t, s, 10*time.Hour)
+				ann.Do("GET /v1/identity", nil).Want(200)
+			}
+			passTime(t, s, 10*time.Hour)
+			s.SignIn("ann", "ann-secret").Want(401)
+			ann.Do("GET /v1/identity", nil).Want(401, "have lapsed", "through ldap", "once they sign in")
+
+			setPassword("ann-secret")
+			s.SignIn("ann", "ann-secret").Want(200)
+			ann.Do("GET /v1/identity", nil).Want(200, `"shop":["operator"]`)
+		}
+	})
 }
 
 func TestARenamedLDAPUserGoesOnAfterASignIn(t *testing.T) {
@@ -130,10 +169,10 @@ func TestARenamedLDAPUserGoesOnAfterASignIn(t *testing.T) {
 	if err := replaceAttribute(directory, annsDN, "uid", "anna"); err != nil {
 		t.Fatal(err)
 	}
-	confirmedAgo(t, s, 6*time.Minute)
+	passTime(t, s, 6*time.Minute)
 	ann.Do("GET /v1/identity", nil).Want(401, "renamed")
 	s.SignIn("anna", "ann-secret").Want(200, `"user":"ann"`)
-	confirmedAgo(t, s, 6*time.Minute)
+	passTime(t, s, 6*time.Minute)
 	ann.Do("GET /v1/identity", nil).Want(200, `"shop":["operator"]`)
 }
 
@@ -145,10 +184,10 @@ func TestRightsOutlastAnOutageOfTheDirectoryOnlyForTheirLifetime(t *testing.T) {
 	s.Options.LDAP, s.Options.RightsLifetime = &broken, time.Hour
 	s = s.Restart()
 	ann.URL = s.URL
-	confirmedAgo(t, s, 50*time.Minute)
+	passTime(t, s, 50*time.Minute)
 	ann.Do("GET /v1/identity", nil).Want(200, `"shop":["operator"]`)
-	confirmedAgo(t, s, 70*time.Minute)
-	ann.Do("GET /v1/identity", nil).Want(503, "have lapsed", "LDAP directory", "log says why")
+	passTime(t, s, 20*time.Minute)
+	ann.Do("GET /v1/identity", nil).Want(401, "have lapsed", "through ldap")
 	if log := s.Log(); strings.Count(log, "Invalid Credentials") != 1 {
 		t.Errorf("the directory should have been asked once:\n%s", log)
 	}

@@ -24,7 +24,7 @@ const (
 // signInFlags say how people sign in.
 type signInFlags struct {
 	SessionLifetime time.Duration `env:"PLAYHOOK_SESSION_LIFETIME" default:"12h" help:"How long a sign-in lasts."`
-	RightsLifetime  time.Duration `env:"PLAYHOOK_RIGHTS_LIFETIME" default:"24h" help:"How long OIDC or LDAP rights last unconfirmed."`
+	RightsLifetime  time.Duration `env:"PLAYHOOK_RIGHTS_LIFETIME" default:"24h" help:"How long OIDC or LDAP rights outlast a sign-in."`
 
 	OIDC struct {
 		Issuer      string   `env:"ISSUER" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`

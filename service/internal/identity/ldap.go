@@ -117,7 +117,7 @@ func (d *directory) connect(ctx context.Context) (*ldap.Conn, error) {
 	return conn, d.bindAsSearcher(conn)
 }
 
-// lookUp needs no password. It returns nil if nobody could sign in by that name.
+// lookUp needs no password. It returns nil if the name is unknown, or its account is marked as disabled.
 func (d *directory) lookUp(ctx context.Context, name string) (*db.ExternalUser, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*ldapTimeout)
 	defer cancel()

@@ -18,8 +18,8 @@ import (
 
 const (
 	defaultRightsLifetime = 24 * time.Hour
-	// reconfirmAfter is the age at which the directory's word on a user is asked for again.
-	reconfirmAfter = 5 * time.Minute
+	// recheckAfter is the age at which the directory's word on a user is asked for again.
+	recheckAfter = 5 * time.Minute
 	// outagePause keeps every request from waiting for a directory that is down.
 	outagePause = time.Minute
 )
@@ -34,7 +34,7 @@ type Rights struct {
 	failedAt  atomic.Pointer[time.Time]
 }
 
-// NewRights lets rights lapse a lifetime after they were last confirmed. Zero means a day. LDAP is nil unless it is set up.
+// NewRights lets rights lapse a lifetime after the last sign-in. Zero means a day. LDAP is nil unless it is set up.
 func NewRights(store *db.DB, ldap *LDAPOptions, lifetime time.Duration, log *slog.Logger) (_ *Rights, err error) {
 	r := &Rights{store: store, lifetime: cmp.Or(lifetime, defaultRightsLifetime), log: log}
 	if ldap != nil {
@@ -63,9 +63,13 @@ func (r *Rights) confirm(ctx context.Context, user *db.User) (err error) {
 	if user.Source == model.SourceLocal {
 		return nil
 	}
-	canAsk := user.Source == model.SourceLDAP && r.directory != nil
-	if canAsk && user.ConfirmedAt != nil && time.Since(*user.ConfirmedAt) > min(reconfirmAfter, r.lifetime/2) {
-		if user, err = r.reconfirm(ctx, user); err != nil {
+	if user.ConfirmedAt != nil && time.Since(*user.ConfirmedAt) > r.lifetime {
+		return fault.Newf(fault.Unauthenticated, "the rights of %q have lapsed, since their last sign-in through %s was "+
+			"at %s: their tokens and chat commands work again once they sign in",
+			user.Name, user.Source, user.ConfirmedAt.UTC().Format(time.RFC3339))
+	}
+	if r.isDueForCheck(user) {
+		if user, err = r.recheck(ctx, user); err != nil {
 			return err
 		}
 	}
@@ -73,20 +77,17 @@ func (r *Rights) confirm(ctx context.Context, user *db.User) (err error) {
 		return fault.Newf(fault.Unauthenticated, "the LDAP directory has removed, renamed or disabled the user %q: "+
 			"their tokens and chat commands work again once they sign in", user.Name)
 	}
-	if time.Since(*user.ConfirmedAt) <= r.lifetime {
-		return nil
-	}
-	since := user.ConfirmedAt.UTC().Format(time.RFC3339)
-	if canAsk {
-		return fault.Newf(fault.Unavailable, "the rights of %q have lapsed, since the LDAP directory last confirmed them "+
-			"at %s and cannot be used just now: they return when it does, and the service's log says why", user.Name, since)
-	}
-	return fault.Newf(fault.Unauthenticated, "the rights of %q have lapsed, since their last sign-in through %s was "+
-		"at %s: their tokens and chat commands work again once they sign in", user.Name, user.Source, since)
+	return nil
 }
 
-// reconfirm asks the directory. It returns the user unchanged if that cannot be used.
-func (r *Rights) reconfirm(ctx context.Context, user *db.User) (*db.User, error) {
+func (r *Rights) isDueForCheck(user *db.User) bool {
+	return user.Source == model.SourceLDAP && r.directory != nil && user.ConfirmedAt != nil &&
+		(user.CheckedAt == nil || time.Since(*user.CheckedAt) > recheckAfter)
+}
+
+// recheck asks the directory for a user's groups, and whether they have gone. Only a sign-in shows that they have not.
+// It returns the user unchanged if the directory cannot be used.
+func (r *Rights) recheck(ctx context.Context, user *db.User) (*db.User, error) {
 	if failed := r.failedAt.Load(); failed != nil && time.Since(*failed) < outagePause {
 		return user, nil
 	}
@@ -96,10 +97,10 @@ func (r *Rights) reconfirm(ctx context.Context, user *db.User) (*db.User, error)
 		external, err := r.directory.lookUp(ctx, user.Login)
 		if err != nil {
 			r.failedAt.Store(new(time.Now()))
-			r.log.Error("the LDAP directory could not confirm a user", "user", user.Name, "error", err)
+			r.log.Error("the LDAP directory could not be asked about a user", "user", user.Name, "error", err)
 			return user, nil
 		}
-		return r.store.ReconfirmUser(ctx, user.ID, external)
+		return r.store.RecheckUser(ctx, user.ID, external)
 	})
 	if errors.Is(err, db.ErrNotFound) {
 		return nil, fault.Newf(fault.Unauthenticated, "the user %q has been deleted", user.Name)
