@@ -17,13 +17,16 @@ type Token struct {
 	// UserID is empty if it has no user.
 	UserID string `db:"user_id"`
 	// Disabled is set by Restore, since the token may have been revoked after the backup was taken.
-	Disabled  bool      `db:"disabled"`
+	Disabled bool `db:"disabled"`
+	// MakerLeft says that an admin who may have seen its text has since been disabled, deleted or demoted.
+	MakerLeft bool      `db:"maker_left"`
 	CreatedBy string    `db:"created_by"`
 	CreatedAt time.Time `db:"created_at"`
 }
 
 const selectTokens = `SELECT number, id, name, scopes, templates, credentials, disabled, created_by, created_at, expires_at,
-	coalesce(user_id, '') AS user_id, coalesce((SELECT name FROM users WHERE users.id = user_id), '') AS user_name FROM tokens`
+	coalesce(user_id, '') AS user_id, coalesce((SELECT name FROM users WHERE users.id = user_id), '') AS user_name,
+	` + tokensMakerHasLeft + ` AS maker_left FROM tokens`
 
 type tokenRow struct {
 	Token
@@ -45,27 +48,33 @@ type NewToken struct {
 	Text string
 	// UserID, if set, is the user that it acts as. ParentID, if set, is a token with which it is revoked.
 	UserID, ParentID string
+	// MadeWith is the ID of the stored token that the request came with, if any.
+	MadeWith string
 }
 
 // CreateToken stores a token.
 func (d *DB) CreateToken(ctx context.Context, by Actor, request NewToken) (created *Token, err error) {
 	err = d.write(ctx, func(tx *txn) error {
-		if request.ParentID != "" {
-			// It may have been revoked since it was checked.
-			if err := tx.get(new(string), `SELECT id FROM tokens WHERE id = ?`, request.ParentID); err != nil {
-				return missing(err, "token", request.ParentID)
-			}
-		}
 		number, err := tx.nextNumber("tokens")
 		if err != nil {
 			return err
 		}
+		id := newID("tok")
 		err = tx.exec(`INSERT INTO tokens (number, id, digest, name, scopes, templates, credentials, created_by, created_at,
 			expires_at, user_id, parent_id) VALUES (`+placeholders(12)+`)`,
-			number, newID("tok"), digest(request.Text), request.Name, jsonList(request.Scopes), jsonList(request.Templates),
+			number, id, digest(request.Text), request.Name, jsonList(request.Scopes), jsonList(request.Templates),
 			jsonList(request.Credentials), by.ID, tx.now, request.ExpiresAt, orNull(request.UserID), orNull(request.ParentID))
 		if err != nil {
 			return err
+		}
+		if err := tx.recordMakers(by, id, request); err != nil {
+			return err
+		}
+		if request.MadeWith != "" {
+			// It may have been revoked since it was checked, and its makers forgotten.
+			if err := tx.get(new(string), `SELECT id FROM tokens WHERE id = ?`, request.MadeWith); err != nil {
+				return missing(err, "token", request.MadeWith)
+			}
 		}
 		if created, err = tx.tokenByText(request.Text); err != nil {
 			return err
@@ -116,11 +125,15 @@ func (d *DB) RevokeToken(ctx context.Context, by Actor, userID, id string) error
 	})
 }
 
-// ConfirmTokens lets restored tokens work again: the one with this ID, or all of them if it is empty.
-// It returns the IDs of those that were disabled.
+// ConfirmTokens lets the token with this ID work again, or all restored ones if it is empty. A token whose maker has left
+// must be named, and then no longer depends on them. It returns the IDs of those that did not work.
 func (d *DB) ConfirmTokens(ctx context.Context, by Actor, id string) (confirmed []string, err error) {
 	var where conditions
-	where.equal(`id`, id)
+	if id == "" {
+		where.add(`disabled AND NOT ` + tokensMakerHasLeft)
+	} else {
+		where.add(`id = ? AND (disabled OR `+tokensMakerHasLeft+`)`, id)
+	}
 	err = d.write(ctx, func(tx *txn) error {
 		if id != "" {
 			if err := tx.get(new(string), `SELECT id FROM tokens WHERE id = ?`, id); err != nil {
@@ -128,7 +141,10 @@ func (d *DB) ConfirmTokens(ctx context.Context, by Actor, id string) (confirmed 
 			}
 		}
 		confirmed = []string{}
-		err := tx.all(&confirmed, `UPDATE tokens SET disabled = FALSE WHERE disabled AND `+where.String()+` RETURNING id`, where.args...)
+		err := tx.all(&confirmed, `UPDATE tokens SET disabled = FALSE WHERE `+where.String()+` RETURNING id`, where.args...)
+		if err == nil {
+			err = tx.exec(`DELETE FROM token_makers WHERE token_id = ? AND `+makerHasLeft, id)
+		}
 		for i := 0; err == nil && i < len(confirmed); i++ {
 			err = tx.audit(by, "token.confirm", confirmed[i])
 		}

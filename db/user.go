@@ -38,6 +38,7 @@ type User struct {
 type UserDetails struct {
 	User
 	ChatIDs, Groups []string
+	MadeTokens      []MadeToken
 }
 
 // Version differs between any two states of a user. A sign-in that brings no news leaves it as it is.
@@ -84,7 +85,7 @@ func (d *DB) Users(ctx context.Context, onlyID string, page Page) (List[*User], 
 	return listByName(d.read(ctx), page, "name", name, selectUsers+` WHERE `+where.String(), where.args...)
 }
 
-// DetailsOfUser adds a user's chat IDs and groups.
+// DetailsOfUser adds a user's chat IDs, groups and the tokens that they made for others.
 func (d *DB) DetailsOfUser(ctx context.Context, user *User) (UserDetails, error) {
 	return d.read(ctx).detailsOf(user)
 }
@@ -94,6 +95,9 @@ func (q querier) detailsOf(user *User) (UserDetails, error) {
 	err := q.all(&details.ChatIDs, `SELECT chat_id FROM user_chat_ids WHERE user_id = ? ORDER BY chat_id`, user.ID)
 	if err == nil {
 		err = q.all(&details.Groups, `SELECT name FROM user_groups WHERE user_id = ? ORDER BY name`, user.ID)
+	}
+	if err == nil {
+		details.MadeTokens, err = q.tokensMadeBy(user.ID)
 	}
 	return details, err
 }
@@ -148,6 +152,7 @@ func (tx *txn) putUser(by Actor, name string, change model.UserChange) (*User, e
 	if change.Password != nil && user.Source != model.SourceLocal {
 		return nil, fault(ErrInvalid, "the user %q signs in through %s, and has no password here", user.Name, user.Source)
 	}
+	wasActiveAdmin := user.isActiveAdmin()
 	assign(&user.PasswordHash, change.Password)
 	assign(&user.Email, change.Email)
 	assign(&user.Admin, change.Admin)
@@ -157,6 +162,11 @@ func (tx *txn) putUser(by Actor, name string, change model.UserChange) (*User, e
 	}
 	if err := tx.updateUser(user); err != nil {
 		return nil, err
+	}
+	if wasActiveAdmin && !user.isActiveAdmin() {
+		if err := tx.auditStoppedTokens(by, user); err != nil {
+			return nil, err
+		}
 	}
 	if change.ChatIDs != nil {
 		if err := tx.setChatIDs(user.ID, change.ChatIDs); err != nil {
@@ -203,12 +213,20 @@ func (tx *txn) setChatIDs(userID string, chatIDs []string) error {
 }
 
 // DeleteUser removes a user, with their tokens and roles. Their runs and audit entries stay, and keep their name.
+// It returns ErrConflict if that would stop tokens which they made for others.
 func (d *DB) DeleteUser(ctx context.Context, by Actor, name string, only Precondition) error {
 	return d.write(ctx, func(tx *txn) error {
 		if err := tx.checkUser(name, only); err != nil {
 			return err
 		}
-		if err := tx.changeOne("user", name, `DELETE FROM users WHERE folded_name = ?`, strings.ToLower(name)); err != nil {
+		user, err := tx.userByName(name)
+		if err != nil {
+			return err
+		}
+		if err := tx.checkStopsNoToken(user); err != nil {
+			return err
+		}
+		if err := tx.changeOne("user", name, `DELETE FROM users WHERE id = ?`, user.ID); err != nil {
 			return err
 		}
 		tx.notify(TopicRights, name)

@@ -1324,7 +1324,9 @@ paths:
       operationId: putUser
       tags: [access]
       summary: Make or change a user
-      description: A field that is left out stays as it is. A new password ends the user's sessions.
+      description: |
+        A field that is left out stays as it is. A new password ends the user's sessions.
+        Disabling an admin, or taking `admin` away, stops the answer's `made_tokens`.
       security: [{token: [admin]}]
       parameters:
         - $ref: "#/components/parameters/IfMatch"
@@ -1347,7 +1349,9 @@ paths:
       operationId: deleteUser
       tags: [access]
       summary: Delete a user
-      description: Their tokens, sessions and roles go too. Their runs and audit entries stay.
+      description: |
+        Their tokens, sessions and roles go too. Their runs and audit entries stay.
+        It is a 409 for an admin who has `made_tokens` and is not disabled.
       security: [{token: [admin]}]
       parameters:
         - $ref: "#/components/parameters/IfMatch"
@@ -1452,7 +1456,9 @@ paths:
       operationId: confirmTokens
       tags: [access]
       summary: Let every restored token work again
-      description: A restore disables every token, since any of them may have been revoked after the backup was taken.
+      description: |
+        A restore disables every token, since any of them may have been revoked after the backup was taken.
+        Those with `maker_left` stay disabled.
       security: [{token: [admin]}]
       responses:
         "200": {$ref: "#/components/responses/ConfirmedTokens"}
@@ -1461,8 +1467,8 @@ paths:
     post:
       operationId: confirmToken
       tags: [access]
-      summary: Let one restored token work again
-      description: A restore disables every token, since any of them may have been revoked after the backup was taken.
+      summary: Let one disabled token work again
+      description: A token with `maker_left` then no longer depends on that user, who may still know its text.
       security: [{token: [admin]}]
       parameters:
         - $ref: "#/components/parameters/ID"
@@ -3328,7 +3334,7 @@ components:
     UserSource: {type: string, enum: [local, oidc, ldap]}
     User:
       type: object
-      required: [id, name, admin, disabled, source, chat_ids, groups, updated_at]
+      required: [id, name, admin, disabled, source, chat_ids, groups, made_tokens, updated_at]
       properties:
         id: {type: string}
         name: {type: string}
@@ -3337,8 +3343,20 @@ components:
         disabled: {type: boolean}
         source: {$ref: "#/components/schemas/UserSource"}
         chat_ids: {type: array, items: {type: string}}
-        groups: {type: array, description: What the provider or the directory said at the last sign-in., items: {type: string}}
+        groups: {type: array, description: What the provider or the directory last said., items: {type: string}}
+        made_tokens:
+          type: array
+          description: |
+            The unexpired tokens that they made with no user or for another, and those made with these.
+            They work only while this user is an admin, and not disabled.
+          items: {$ref: "#/components/schemas/MadeToken"}
         updated_at: {type: string, format: date-time}
+    MadeToken:
+      type: object
+      required: [id, name]
+      properties:
+        id: {type: string}
+        name: {type: string}
     Scope:
       type: string
       description: |
@@ -3371,7 +3389,8 @@ components:
         created_at: {type: string, format: date-time}
         created_by: {type: string}
         expires_at: {$ref: "#/components/schemas/OptionalTime"}
-        disabled: {type: boolean, description: "It comes from a restored backup, and has not been confirmed."}
+        disabled: {type: boolean, description: "It is refused until it is confirmed: it comes from a restored backup, or has `maker_left`."}
+        maker_left: {type: boolean, description: "The admin who made it has been disabled, deleted or demoted."}
         token: {type: string, description: Only in the answer to the request that made it.}
     ConfirmedTokens:
       type: object

@@ -785,6 +785,12 @@ type LastSync struct {
 // LaunchRequest Beside `parameters` and `labels`, it may have only what the template lists under `ask`.
 type LaunchRequest = model.TemplateLaunch
 
+// MadeToken defines model for MadeToken.
+type MadeToken struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
 // Module defines model for Module.
 type Module struct {
 	Aliases    []string `json:"aliases,omitempty"`
@@ -1434,13 +1440,16 @@ type Token struct {
 	CreatedBy   string    `json:"created_by"`
 	Credentials []string  `json:"credentials"`
 
-	// Disabled It comes from a restored backup, and has not been confirmed.
+	// Disabled It is refused until it is confirmed: it comes from a restored backup, or has `maker_left`.
 	Disabled  bool         `json:"disabled,omitempty"`
 	ExpiresAt OptionalTime `json:"expires_at,omitempty"`
 	ID        string       `json:"id"`
-	Name      string       `json:"name"`
-	Scopes    []Scope      `json:"scopes"`
-	Templates []string     `json:"templates"`
+
+	// MakerLeft The admin who made it has been disabled, deleted or demoted.
+	MakerLeft bool     `json:"maker_left,omitempty"`
+	Name      string   `json:"name"`
+	Scopes    []Scope  `json:"scopes"`
+	Templates []string `json:"templates"`
 
 	// Token Only in the answer to the request that made it.
 	Token string `json:"token,omitempty"`
@@ -1545,12 +1554,16 @@ type User struct {
 	Disabled bool     `json:"disabled"`
 	Email    string   `json:"email,omitempty"`
 
-	// Groups What the provider or the directory said at the last sign-in.
-	Groups    []string   `json:"groups"`
-	ID        string     `json:"id"`
-	Name      string     `json:"name"`
-	Source    UserSource `json:"source"`
-	UpdatedAt time.Time  `json:"updated_at"`
+	// Groups What the provider or the directory last said.
+	Groups []string `json:"groups"`
+	ID     string   `json:"id"`
+
+	// MadeTokens The unexpired tokens that they made with no user or for another, and those made with these.
+	// They work only while this user is an admin, and not disabled.
+	MadeTokens []MadeToken `json:"made_tokens"`
+	Name       string      `json:"name"`
+	Source     UserSource  `json:"source"`
+	UpdatedAt  time.Time   `json:"updated_at"`
 }
 
 // UserPage defines model for UserPage.
@@ -2792,7 +2805,7 @@ type ServerInterface interface {
 	// RevokeToken Revoke a token
 	// (DELETE /v1/tokens/{id})
 	RevokeToken(ctx *echo.Context, id ID) error
-	// ConfirmToken Let one restored token work again
+	// ConfirmToken Let one disabled token work again
 	// (POST /v1/tokens/{id}/confirm)
 	ConfirmToken(ctx *echo.Context, id ID) error
 	// ListTriggers List triggers by name
@@ -11364,7 +11377,7 @@ type StrictServerInterface interface {
 	// RevokeToken Revoke a token
 	// (DELETE /v1/tokens/{id})
 	RevokeToken(ctx context.Context, request RevokeTokenRequestObject) (RevokeTokenResponseObject, error)
-	// ConfirmToken Let one restored token work again
+	// ConfirmToken Let one disabled token work again
 	// (POST /v1/tokens/{id}/confirm)
 	ConfirmToken(ctx context.Context, request ConfirmTokenRequestObject) (ConfirmTokenResponseObject, error)
 	// ListTriggers List triggers by name

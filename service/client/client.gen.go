@@ -1173,6 +1173,12 @@ type LaunchRequest struct {
 	TextParameters TextParameters `json:"text_parameters,omitempty"`
 }
 
+// MadeToken defines model for MadeToken.
+type MadeToken struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
 // Module defines model for Module.
 type Module struct {
 	Aliases    []string `json:"aliases,omitempty"`
@@ -2058,13 +2064,16 @@ type Token struct {
 	CreatedBy   string    `json:"created_by"`
 	Credentials []string  `json:"credentials"`
 
-	// Disabled It comes from a restored backup, and has not been confirmed.
+	// Disabled It is refused until it is confirmed: it comes from a restored backup, or has `maker_left`.
 	Disabled  bool         `json:"disabled,omitempty"`
 	ExpiresAt OptionalTime `json:"expires_at,omitempty"`
 	ID        string       `json:"id"`
-	Name      string       `json:"name"`
-	Scopes    []Scope      `json:"scopes"`
-	Templates []string     `json:"templates"`
+
+	// MakerLeft The admin who made it has been disabled, deleted or demoted.
+	MakerLeft bool     `json:"maker_left,omitempty"`
+	Name      string   `json:"name"`
+	Scopes    []Scope  `json:"scopes"`
+	Templates []string `json:"templates"`
 
 	// Token Only in the answer to the request that made it.
 	Token string `json:"token,omitempty"`
@@ -2222,12 +2231,16 @@ type User struct {
 	Disabled bool     `json:"disabled"`
 	Email    string   `json:"email,omitempty"`
 
-	// Groups What the provider or the directory said at the last sign-in.
-	Groups    []string   `json:"groups"`
-	ID        string     `json:"id"`
-	Name      string     `json:"name"`
-	Source    UserSource `json:"source"`
-	UpdatedAt time.Time  `json:"updated_at"`
+	// Groups What the provider or the directory last said.
+	Groups []string `json:"groups"`
+	ID     string   `json:"id"`
+
+	// MadeTokens The unexpired tokens that they made with no user or for another, and those made with these.
+	// They work only while this user is an admin, and not disabled.
+	MadeTokens []MadeToken `json:"made_tokens"`
+	Name       string      `json:"name"`
+	Source     UserSource  `json:"source"`
+	UpdatedAt  time.Time   `json:"updated_at"`
 }
 
 // UserPage defines model for UserPage.
@@ -4111,6 +4124,7 @@ type ClientInterface interface {
 	// ConfirmTokens Let every restored token work again
 	//
 	// A restore disables every token, since any of them may have been revoked after the backup was taken.
+	// Those with `maker_left` stay disabled.
 	//
 	// Corresponds with POST /v1/tokens/confirm (the `ConfirmTokens` operationId).
 	ConfirmTokens(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4122,9 +4136,9 @@ type ClientInterface interface {
 	// Corresponds with DELETE /v1/tokens/{id} (the `RevokeToken` operationId).
 	RevokeToken(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ConfirmToken Let one restored token work again
+	// ConfirmToken Let one disabled token work again
 	//
-	// A restore disables every token, since any of them may have been revoked after the backup was taken.
+	// A token with `maker_left` then no longer depends on that user, who may still know its text.
 	//
 	// Corresponds with POST /v1/tokens/{id}/confirm (the `ConfirmToken` operationId).
 	ConfirmToken(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4172,6 +4186,7 @@ type ClientInterface interface {
 	// DeleteUser Delete a user
 	//
 	// Their tokens, sessions and roles go too. Their runs and audit entries stay.
+	// It is a 409 for an admin who has `made_tokens` and is not disabled.
 	//
 	// Corresponds with DELETE /v1/users/{name} (the `DeleteUser` operationId).
 	DeleteUser(ctx context.Context, name UserName, params *DeleteUserParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4184,6 +4199,7 @@ type ClientInterface interface {
 	// PutUserWithBody Make or change a user
 	//
 	// A field that is left out stays as it is. A new password ends the user's sessions.
+	// Disabling an admin, or taking `admin` away, stops the answer's `made_tokens`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -4193,6 +4209,7 @@ type ClientInterface interface {
 	// PutUser Make or change a user
 	//
 	// A field that is left out stays as it is. A new password ends the user's sessions.
+	// Disabling an admin, or taking `admin` away, stops the answer's `made_tokens`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -6091,6 +6108,7 @@ func (c *Client) CreateToken(ctx context.Context, body CreateTokenJSONRequestBod
 // ConfirmTokens Let every restored token work again
 //
 // A restore disables every token, since any of them may have been revoked after the backup was taken.
+// Those with `maker_left` stay disabled.
 //
 // Corresponds with POST /v1/tokens/confirm (the `ConfirmTokens` operationId).
 func (c *Client) ConfirmTokens(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -6122,9 +6140,9 @@ func (c *Client) RevokeToken(ctx context.Context, id ID, reqEditors ...RequestEd
 	return c.Client.Do(req)
 }
 
-// ConfirmToken Let one restored token work again
+// ConfirmToken Let one disabled token work again
 //
-// A restore disables every token, since any of them may have been revoked after the backup was taken.
+// A token with `maker_left` then no longer depends on that user, who may still know its text.
 //
 // Corresponds with POST /v1/tokens/{id}/confirm (the `ConfirmToken` operationId).
 func (c *Client) ConfirmToken(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -6242,6 +6260,7 @@ func (c *Client) ListUsers(ctx context.Context, params *ListUsersParams, reqEdit
 // DeleteUser Delete a user
 //
 // Their tokens, sessions and roles go too. Their runs and audit entries stay.
+// It is a 409 for an admin who has `made_tokens` and is not disabled.
 //
 // Corresponds with DELETE /v1/users/{name} (the `DeleteUser` operationId).
 func (c *Client) DeleteUser(ctx context.Context, name UserName, params *DeleteUserParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -6274,6 +6293,7 @@ func (c *Client) GetUser(ctx context.Context, name UserName, reqEditors ...Reque
 // PutUserWithBody Make or change a user
 //
 // A field that is left out stays as it is. A new password ends the user's sessions.
+// Disabling an admin, or taking `admin` away, stops the answer's `made_tokens`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -6293,6 +6313,7 @@ func (c *Client) PutUserWithBody(ctx context.Context, name UserName, params *Put
 // PutUser Make or change a user
 //
 // A field that is left out stays as it is. A new password ends the user's sessions.
+// Disabling an admin, or taking `admin` away, stops the answer's `made_tokens`.
 //
 // Takes a body of the `application/json` content type.
 //

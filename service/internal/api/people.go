@@ -32,9 +32,13 @@ func currentUser(u db.UserDetails) rest.CurrentUserJSONResponse {
 }
 
 func showUser(u db.UserDetails) rest.User {
+	made := make([]rest.MadeToken, len(u.MadeTokens))
+	for i, token := range u.MadeTokens {
+		made[i] = rest.MadeToken(token)
+	}
 	return rest.User{
 		ID: u.ID, Name: u.Name, Email: u.Email, Admin: u.Admin, Disabled: u.Disabled, Source: rest.UserSource(u.Source),
-		ChatIds: listed(u.ChatIDs), Groups: listed(u.Groups), UpdatedAt: u.UpdatedAt.UTC(),
+		ChatIds: listed(u.ChatIDs), Groups: listed(u.Groups), MadeTokens: made, UpdatedAt: u.UpdatedAt.UTC(),
 	}
 }
 

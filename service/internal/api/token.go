@@ -57,6 +57,7 @@ func showToken(token *db.Token) rest.Token {
 	return rest.Token{
 		ID: token.ID, Name: token.Name, User: token.User,
 		Scopes: token.Scopes, Templates: token.Templates, Credentials: token.Credentials,
-		CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy, ExpiresAt: utc(token.ExpiresAt), Disabled: token.Disabled,
+		CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy, ExpiresAt: utc(token.ExpiresAt),
+		Disabled: token.Disabled || token.MakerLeft, MakerLeft: token.MakerLeft,
 	}
 }

@@ -2,6 +2,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -15,6 +16,9 @@ import (
 	"github.com/playhook/playhook/service/internal/authz"
 	"github.com/playhook/playhook/service/internal/fault"
 )
+
+// adminID is the ID of the admin token, which is not in the store.
+const adminID = "admin"
 
 // Tokens makes and checks bearer tokens.
 type Tokens struct {
@@ -37,7 +41,7 @@ func (t *Tokens) Identify(ctx context.Context, text string) (authz.Identity, err
 		return refuse("this needs the header Authorization: Bearer TOKEN")
 	}
 	if digest := sha256.Sum256([]byte(text)); subtle.ConstantTimeCompare(digest[:], t.adminDigest[:]) == 1 {
-		return authz.Identity{ID: "admin", Name: "admin", Scopes: []model.Scope{model.ScopeAdmin}}, nil
+		return authz.Identity{ID: adminID, Name: "admin", Scopes: []model.Scope{model.ScopeAdmin}}, nil
 	}
 	token, err := t.store.TokenByText(ctx, text)
 	switch {
@@ -47,6 +51,9 @@ func (t *Tokens) Identify(ctx context.Context, text string) (authz.Identity, err
 		return authz.Identity{}, err
 	case token.ExpiresAt != nil && time.Now().After(*token.ExpiresAt):
 		return refuse("the token has expired")
+	case token.MakerLeft:
+		return refuse("the token is disabled, since the admin who made it has been disabled, deleted or demoted: " +
+			"an admin can replace or confirm it")
 	case token.Disabled:
 		return refuse("the token comes from a restored backup, and is disabled until an admin confirms it")
 	}
@@ -83,8 +90,11 @@ func (t *Tokens) Create(ctx context.Context, by authz.Identity, request model.To
 	if user != nil {
 		fresh.UserID = user.ID
 	}
-	if by.ID == fresh.UserID && by.Via != viaSession {
-		fresh.ParentID = by.Via
+	if with := cmp.Or(by.Via, by.ID); with != viaSession && with != adminID {
+		fresh.MadeWith = with
+	}
+	if by.ID == fresh.UserID {
+		fresh.ParentID = fresh.MadeWith
 	}
 	created, err := t.store.CreateToken(ctx, by.Actor(), fresh)
 	return created, fresh.Text, err

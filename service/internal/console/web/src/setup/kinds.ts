@@ -323,7 +323,7 @@ export const kinds: Kind[] = [
     request: 'TokenRequest',
     byID: true,
     listOnly: true,
-    columns: ['user', 'scopes', 'expires_at', 'disabled'],
+    columns: ['user', 'scopes', 'expires_at', 'disabled', 'maker_left'],
     mayList: hasTokens,
     mayCreate: hasTokens,
     first: { '': ['name', 'scopes', 'templates', 'credentials', 'expires_at', 'user'] },
