@@ -3,6 +3,7 @@ package webhooks
 import (
 	"bytes"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -78,19 +79,82 @@ func TestAWorkNoteThatServiceNowHidesIsNeverWrittenTwice(t *testing.T) {
 	}
 }
 
-func TestALostReplyToAHiddenWorkNoteMakesNoDuplicate(t *testing.T) {
-	tt := newTrackerTest(t, "servicenow", "")
-	serve := hiding(tt.serve, func(record object) { delete(record, "work_notes") })
-	tt.sink.answerWith(func(r received) reply {
-		if answer := serve(r); r.Method != http.MethodPatch {
-			return answer
+// losingOneReply answers the first work note with a 502, after the stand-in has stored it if it arrives.
+func losingOneReply(serve func(received) reply, arrives bool) func(received) reply {
+	lost := false
+	return func(r received) reply {
+		if lost || r.Method != http.MethodPatch {
+			return serve(r)
+		}
+		if lost = true; arrives {
+			serve(r)
 		}
 		return reply{status: 502}
-	})
+	}
+}
+
+func TestALostReplyToAHiddenWorkNoteMakesNoDuplicate(t *testing.T) {
+	for name, c := range map[string]struct {
+		hide  func(record object)
+		cause string
+	}{
+		"left out": {func(record object) { delete(record, "work_notes") }, "hides work_notes"},
+		"blank":    {func(record object) { record["work_notes"] = "" }, "does not show it"},
+		"blank, with no count of updates": {func(record object) {
+			record["work_notes"] = ""
+			delete(record, "sys_mod_count")
+		}, "does not show it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tt := newTrackerTest(t, "servicenow", "")
+			tt.sink.answerWith(losingOneReply(hiding(tt.serve, c.hide), true))
+			tt.begin(orders).fail("locked", "h1")
+			tt.begin(orders).fail("locked", "h1")
+			tt.expectDead(1, c.cause)
+			tt.expectNotes(1)
+
+			// A later note must not make the first one look unsent.
+			tt.begin(orders).fail("locked", "h1")
+			tt.expectDead(2, c.cause)
+			tt.restart()
+			tt.replayDead()
+			tt.expectDead(2, c.cause)
+			tt.expectNotes(2)
+
+			tt.sink.answerWith(tt.serve)
+			tt.replayDead()
+			tt.expect("open+2")
+		})
+	}
+}
+
+func TestAFirstWorkNoteThatNeverArrivedIsSentAgain(t *testing.T) {
+	tt := newTrackerTest(t, "servicenow", "")
+	tt.sink.answerWith(losingOneReply(tt.serve, false))
 	tt.begin(orders).fail("locked", "h1")
-	tt.begin(orders).fail("locked", "h1")
-	tt.expectDead(1, "hides work_notes")
+	tt.begin(orders).succeed("h1")
+	tt.expect("closed+0")
 	tt.expectNotes(1)
+	tt.expectDead(0, "")
+}
+
+func TestAWorkNoteOfUnknownFateWaitsUntilTheJournalShowsAnother(t *testing.T) {
+	tt := newTrackerTest(t, "servicenow", "")
+	updates := 0
+	// Somebody keeps changing the record's other fields.
+	tt.sink.answerWith(losingOneReply(hiding(tt.serve, func(record object) {
+		updates++
+		record["sys_mod_count"] = strconv.Itoa(updates)
+	}), false))
+	tt.begin(orders).fail("locked", "h1")
+	tt.begin(orders).fail("locked", "h1")
+	tt.expectDead(1, "once the record shows another work note")
+	tt.expectNotes(0)
+
+	tt.sink.with(func() { tt.desk.tickets[0].comments = []string{"a person's note"} })
+	tt.replayDead()
+	tt.expectDead(0, "")
+	tt.expectNotes(2)
 }
 
 func TestARefusedReadOfAWorkNoteMakesNoDuplicate(t *testing.T) {

@@ -143,7 +143,7 @@ func (d *desk) serviceNow(r received) reply {
 		}
 		return object{"sys_id": fmt.Sprint("sys", number), "number": fmt.Sprintf("INC%07d", number), "correlation_id": t.key,
 			"state": map[bool]string{true: "6",
-				false: "1"}[t.closed], "active": "true", "work_notes": notes}
+				false: "1"}[t.closed], "active": "true", "work_notes": notes, "sys_mod_count": fmt.Sprint(len(t.comments))}
 	}
 	switch t, _ := d.addressed(r); {
 	case r.URL.Path == "/api/now/table/incident" && r.Method == "POST":

@@ -62,6 +62,8 @@ type serviceNowRecord struct {
 	State         string `json:"state"`
 	Active        string `json:"active"`
 	CorrelationID string `json:"correlation_id"`
+	// Updates counts the record's changes.
+	Updates string `json:"sys_mod_count"`
 	// WorkNotes is nil if the account may not read them.
 	WorkNotes *string `json:"work_notes"`
 }
@@ -182,9 +184,15 @@ func (s serviceNow) journal(ctx context.Context, d *Delivery, ticket string) (st
 	return *record.WorkNotes, nil
 }
 
+func (s serviceNow) revision(ctx context.Context, d *Delivery, ticket string) (string, error) {
+	record, _, err := s.record(ctx, d, http.MethodGet, ticket, url.Values{"sysparm_fields": {"sys_id,sys_mod_count"}}, nil)
+	return record.Updates, err
+}
+
 func (serviceNow) droppedComment() error {
-	return &Failure{Reason: "ServiceNow accepted the work note, but the record does not show it; " +
-		"its account needs the rights to write and to read work_notes"}
+	return &Failure{Reason: "the work note was sent to ServiceNow, but the record does not show it; " +
+		"its account needs the rights to write and to read work_notes, " +
+		"and a replay sends it again only once the record shows another work note"}
 }
 
 func (s serviceNow) close(ctx context.Context, d *Delivery, ticket string, r report) error {

@@ -24,7 +24,7 @@ type ticketState struct {
 	Success success `json:"success,omitzero"`
 	// Last is the newest write. It is stored before it is sent.
 	Last write `json:"last,omitzero"`
-	// Unseen are the comments that a journal accepted, and has not shown since.
+	// Unseen are the comments that were sent to a journal, which has not shown them since.
 	Unseen []unseenComment `json:"unseen,omitempty"`
 }
 
@@ -133,6 +133,8 @@ func (c *ticketCase) failed(ctx context.Context) error {
 	if c.state.Ticket != "" {
 		return c.comment(ctx, c.state.Ticket)
 	}
+	// The new ticket has the report, whatever became of an earlier attempt's comment on the old one.
+	c.forgetComment()
 	err := c.writeOnce(ctx, true, func() (err error) {
 		c.state.Ticket, err = c.api.open(ctx, c.d, c.report)
 		if err == nil && c.state.Ticket == "" {
@@ -210,8 +212,9 @@ func without(hosts, others []string) []string {
 }
 
 func (c *ticketCase) comment(ctx context.Context, ticket string) error {
-	if c.unseenAt() >= 0 {
-		return nil // confirmComment decides whether it is sent again
+	if at := c.unseenAt(); at >= 0 {
+		// If this cannot tell, confirmComment decides whether it is sent again.
+		return c.resendIfUntouched(ctx, c.state.Unseen[at])
 	}
 	if last := c.state.Last; last.Marker == c.report.marker {
 		if last.Done {
@@ -221,13 +224,10 @@ func (c *ticketCase) comment(ctx context.Context, ticket string) error {
 			return err
 		}
 	}
-	return c.writeOnce(ctx, false, func() error {
-		err := c.api.comment(ctx, c.d, ticket, c.report)
-		if err == nil {
-			c.expectComment(ticket)
-		}
+	if err := c.expectComment(ctx, ticket); err != nil {
 		return err
-	})
+	}
+	return c.writeOnce(ctx, false, func() error { return c.sendComment(ctx, ticket) })
 }
 
 // writeOnce leaves a record from which a later attempt can tell that it must look before it sends again.
@@ -249,6 +249,7 @@ func (c *ticketCase) writeOnce(ctx context.Context, opens bool, send func() erro
 		c.forgetUnopened()
 	default:
 		c.state.Last = write{}
+		c.forgetComment()
 	}
 	if err := c.save(ctx); err != nil {
 		return err
