@@ -25,19 +25,25 @@ const (
 )
 
 func (s *Server) ListRunEvents(ctx context.Context, r rest.ListRunEventsRequestObject) (rest.ListRunEventsResponseObject, error) {
-	after := cmp.Or(r.Params.LastEventID, r.Params.After)
-	if r.Params.Cursor != "" {
+	run, err := s.Runs.Get(ctx, caller(ctx), r.ID)
+	if err != nil {
+		return nil, err
+	}
+	return s.eventsOf(ctx, run, r.Params)
+}
+
+// eventsOf gives a page or a stream of a run that the caller has read.
+func (s *Server) eventsOf(ctx context.Context, run *db.Run, p rest.ListRunEventsParams) (rest.ListRunEventsResponseObject, error) {
+	after := cmp.Or(p.LastEventID, p.After)
+	if p.Cursor != "" {
 		var err error
-		if after, err = strconv.ParseInt(r.Params.Cursor, 10, 64); err != nil {
-			return nil, fault.Invalidf("cursor %q is not one that this list gave", r.Params.Cursor)
+		if after, err = strconv.ParseInt(p.Cursor, 10, 64); err != nil {
+			return nil, fault.Invalidf("cursor %q is not one that this list gave", p.Cursor)
 		}
 	}
-	run, err := s.Runs.Get(ctx, caller(ctx), r.ID)
 	switch {
-	case err != nil:
-		return nil, err
 	case !wantsStream(ctx):
-		return s.pageOfEvents(ctx, run, db.EventFilter{After: after, Limit: cmp.Or(r.Params.Limit, eventPage)})
+		return s.pageOfEvents(ctx, run, db.EventFilter{After: after, Limit: cmp.Or(p.Limit, eventPage)})
 	case run.Settled() && after >= run.LastSeq:
 		// This is what stops a browser's EventSource from connecting again.
 		return rest.ListRunEvents204Response{}, nil

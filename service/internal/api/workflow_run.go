@@ -26,10 +26,7 @@ func (s *Server) LaunchWorkflow(ctx context.Context, r rest.LaunchWorkflowReques
 }
 
 func (s *Server) ResumeWorkflowRun(ctx context.Context, r rest.ResumeWorkflowRunRequestObject) (rest.ResumeWorkflowRunResponseObject, error) {
-	flow, err := s.Runs.WorkflowRun(ctx, caller(ctx), authz.Retry, r.ID)
-	if err == nil {
-		flow, _, err = s.Runs.Retry(ctx, caller(ctx), r.ID, r.Params.IdempotencyKey, run.Replies{})
-	}
+	flow, err := s.Runs.ResumeWorkflowRun(ctx, caller(ctx), r.ID, r.Params.IdempotencyKey)
 	shown, err := s.awaitWorkflow(ctx, flow, err, r.Params.Wait)
 	if shown.Status.Ended() {
 		return rest.ResumeWorkflowRun200JSONResponse{CurrentWorkflowRunJSONResponse: shown}, err
@@ -44,10 +41,7 @@ func (s *Server) GetWorkflowRun(ctx context.Context, r rest.GetWorkflowRunReques
 }
 
 func (s *Server) CancelWorkflowRun(ctx context.Context, r rest.CancelWorkflowRunRequestObject) (rest.CancelWorkflowRunResponseObject, error) {
-	flow, err := s.Runs.WorkflowRun(ctx, caller(ctx), authz.Cancel, r.ID)
-	if err == nil {
-		flow, err = s.Runs.Cancel(ctx, caller(ctx), r.ID)
-	}
+	flow, err := s.Runs.CancelWorkflowRun(ctx, caller(ctx), r.ID)
 	shown, err := s.awaitWorkflow(ctx, flow, err, 0)
 	return rest.CancelWorkflowRun200JSONResponse{CurrentWorkflowRunJSONResponse: shown}, err
 }
@@ -87,10 +81,11 @@ func (s *Server) ListWorkflowRuns(ctx context.Context, r rest.ListWorkflowRunsRe
 func (s *Server) ListWorkflowRunEvents(ctx context.Context, r rest.ListWorkflowRunEventsRequestObject) (
 	rest.ListWorkflowRunEventsResponseObject, error,
 ) {
-	if _, err := s.Runs.WorkflowRun(ctx, caller(ctx), authz.Read, r.ID); err != nil {
+	flow, err := s.Runs.WorkflowRun(ctx, caller(ctx), authz.Read, r.ID)
+	if err != nil {
 		return nil, err
 	}
-	events, err := s.ListRunEvents(ctx, rest.ListRunEventsRequestObject{ID: r.ID, Params: rest.ListRunEventsParams(r.Params)})
+	events, err := s.eventsOf(ctx, flow, rest.ListRunEventsParams(r.Params))
 	return workflowEvents{events}, err
 }
 

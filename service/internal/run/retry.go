@@ -28,7 +28,13 @@ func (s *Service) Retry(ctx context.Context, who authz.Identity, runID, idempote
 	if err != nil {
 		return nil, false, err
 	}
-	once := idempotency{idempotencyKey, func() (any, error) { return "retry " + runID, nil }}
+	return s.retry(ctx, who, first, idempotencyKey, replies)
+}
+
+func (s *Service) retry(ctx context.Context, who authz.Identity, first *db.Run, idempotencyKey string, replies Replies) (
+	run *db.Run, created bool, err error,
+) {
+	once := idempotency{idempotencyKey, func() (any, error) { return "retry " + first.ID, nil }}
 	if first.IsWorkflow {
 		return s.launchWorkflow(ctx, who, once, Launch{Name: first.Template, Replies: replies}, first)
 	}

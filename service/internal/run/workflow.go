@@ -64,6 +64,24 @@ func (s *Service) WorkflowRun(ctx context.Context, who authz.Identity, action au
 	return flow, err
 }
 
+// CancelWorkflowRun is Cancel for a workflow's run alone.
+func (s *Service) CancelWorkflowRun(ctx context.Context, who authz.Identity, id string) (*db.Run, error) {
+	if _, err := s.WorkflowRun(ctx, who, authz.Cancel, id); err != nil {
+		return nil, err
+	}
+	return s.store.CancelRun(ctx, id, db.Decision{By: who.Actor()})
+}
+
+// ResumeWorkflowRun is Retry for a workflow's run alone.
+func (s *Service) ResumeWorkflowRun(ctx context.Context, who authz.Identity, id, idempotencyKey string) (*db.Run, error) {
+	first, err := s.WorkflowRun(ctx, who, authz.Retry, id)
+	if err != nil {
+		return nil, err
+	}
+	flow, _, err := s.retry(ctx, who, first, idempotencyKey, Replies{})
+	return flow, err
+}
+
 // Steps returns the steps of a workflow's run that the caller has read.
 func (s *Service) Steps(ctx context.Context, flow *db.Run) ([]*db.Step, error) {
 	return s.store.Steps(ctx, flow.ID)
