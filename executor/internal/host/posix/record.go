@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/playhook/playhook/executor/internal/host"
 	"github.com/playhook/playhook/executor/internal/host/keeper"
@@ -23,7 +24,13 @@ type record struct {
 	relayed [2]int
 	// printed names the files that have output of the last command. The others have only its marks, and need no emptying.
 	printed []string
+	// repliedAt is when the last command ended. It is zero if the shell has had another request since.
+	repliedAt time.Time
 }
+
+// newestPIDLifetime is how long the PID that a shell has read after one command serves for the next. An older one
+// is as safe, but the shell would have to look at all processes that a busy host has made since.
+const newestPIDLifetime = 100 * time.Millisecond
 
 // noteRecord takes what record.sh has reported. The line that ended that report has come through the relays.
 func (s *shell) noteRecord(report script.Report) {
@@ -33,7 +40,7 @@ func (s *shell) noteRecord(report script.Report) {
 
 // noteReply takes the reply of a recorded command.
 func (r *record) noteReply(last *reply) {
-	r.printed = nil
+	r.printed, r.repliedAt = nil, time.Now()
 	for stream, file := range [...]string{transport.Stdout: "out", transport.Stderr: "err"} {
 		r.relayed[stream] += last[stream].fed
 		if last[stream].hasPassed {
@@ -219,6 +226,9 @@ func (h *Host) recordedRequest(ctx context.Context, cmd host.Command) (request, 
 func (s *shell) recording(req request, check string) string {
 	r := s.record
 	claim := script.Line("ph_claim", req.serial, r.relayed[transport.Stdout], r.relayed[transport.Stderr], r.printed)
+	if time.Since(r.repliedAt) > newestPIDLifetime {
+		req.text = readNewestPID + req.text
+	}
 	return fmt.Sprintf("{ %s%s || ph_refuse %s\n%s\nph_end %d; } >&8 4>&9 || ph_leave\n",
 		check, claim, tagOf(req.serial), req.text, req.serial)
 }

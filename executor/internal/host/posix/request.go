@@ -14,6 +14,9 @@ import (
 // maxInline is the most input that travels as shell text. More streams through a shell of its own.
 const maxInline = 64 << 10
 
+// readNewestPID goes before a command, since only processes made from then on can be its own.
+const readNewestPID = "ph_read_newest_pid 2>&-\n"
+
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // request is a command as a shell gets it.
@@ -57,8 +60,7 @@ func requestWithReply(cmd host.Command, tmp *tmpFolder, reply string) (request, 
 		text, reply, req.stream = "ph_mark ready\n"+text, "ph_reply_and_exit", &sizedReader{cmd.Stdin, cmd.StdinSize}
 	}
 	if !cmd.Probe {
-		// Only processes made from here on can be the command's, however busy the host was since the last one.
-		text = "ph_read_newest_pid 2>&-\n" + text
+		text = readNewestPID + text
 	}
 	req.text = text + "\nph_note_status $?; " + reply + "\n"
 	return req, err

@@ -171,6 +171,9 @@ func (s *shell) run(ctx context.Context, req request, stdout, stderr io.Writer) 
 			}
 		}
 	}
+	if s.record != nil {
+		s.record.repliedAt = time.Time{}
+	}
 	first := last
 	var failed chan error
 	switch {

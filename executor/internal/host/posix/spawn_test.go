@@ -112,3 +112,17 @@ func TestAProgramIsLookedForAfreshEachTime(t *testing.T) {
 		}
 	}
 }
+
+func TestAShellInWhichAProgramLeftAChildRunsNoMore(t *testing.T) {
+	t.Parallel()
+	_, h := dashThatSpawns(t)
+	shellAfter := func(script string) string {
+		recorded(t, h, program("sh", "-c", script))
+		handle, _ := recorded(t, h, program("/bin/true"))
+		return handle.Dir
+	}
+	// Each command follows the one before it at once, so the shell looks on from the last PID that it read.
+	if before, after := shellAfter(":"), shellAfter("sleep 3 >/dev/null 2>&1 &"); before == after {
+		t.Error("the shell was kept")
+	}
+}

@@ -48,7 +48,6 @@ ph_claim() {
   fi
   shift 3
   for ph_file; do true >"$ph_folder/$ph_file"; done
-  ph_read_newest_pid
   return 0
 } 2>&-
 

@@ -5,16 +5,15 @@
 # Dash writes its remark on a death by a signal, such as "Killed", while its stderr is still the program's.
 # A program that exits with 137 may have written the same, so the kernel's count of the shell's writes tells which it was.
 
-# ph_count_writes sets ph_writes to the line that counts the shell's own writes, without those of its children.
-ph_count_writes() {
-  { read -r ph_writes; read -r ph_writes; read -r ph_writes; read -r ph_writes; } <"/proc/$$/task/$$/io"
-}
+# ph_count_writes sets ph_writes to the number of the shell's own writes, without those of its children.
+# `read` would take a system call for each byte, and `.` takes one for all, so each label in the file is made a command.
+ph_count_writes() { command . "/proc/$$/task/$$/io" 2>&-; }
+ph_keep_writes() { ph_writes=$1; }
 
 ph_spawns=
-if [ /proc/$$/exe -ef /bin/dash ] && [ "$ph_self" != /proc/self ] && [ "$ph_reopens" ] && ph_count_writes; then
-  ph_line=$ph_writes
-  echo >/dev/null
-  ph_count_writes && [ "$ph_writes" != "$ph_line" ] && ph_spawns=1
+if [ /proc/$$/exe -ef /bin/dash ] && [ "$ph_self" != /proc/self ] && [ "$ph_reopens" ]; then
+  alias rchar:=: wchar:=: syscr:=: syscw:=ph_keep_writes read_bytes:=: write_bytes:=: cancelled_write_bytes:=:
+  ph_count_writes && ph_line=$ph_writes && echo >/dev/null && ph_count_writes && [ "$ph_writes" != "$ph_line" ] && ph_spawns=1
 fi 2>/dev/null
 
 # ph_can_spawn NAME fails unless the shell would take NAME for a program that exists.
