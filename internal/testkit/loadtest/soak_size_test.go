@@ -38,6 +38,22 @@ func (s *soak) checkSize(early, late map[string]float64) {
 	}
 }
 
+// checkReturnToRest finds a leak that is small enough to hide in the pools' slack. It waits for the idle connections to close.
+func (s *soak) checkReturnToRest(unused map[string]float64) {
+	const restTime, slack = 7 * time.Minute, 10
+	var rested map[string]float64
+	exceeds := func(name string) bool { return rested[name] > unused[name]+slack*float64(len(s.nodes)) }
+	hasLeak := func() bool { return exceeds("go_goroutines") || exceeds("process_open_fds") }
+	deadline := time.Now().Add(restTime)
+	for rested = s.size(); hasLeak() && time.Now().Before(deadline); {
+		rested = s.size()
+	}
+	s.Logf("before the first launch: %v\nat rest after the last: %v", unused, rested)
+	if hasLeak() {
+		s.Error("goroutines or open files are left")
+	}
+}
+
 func (s *soak) storeSize() (bytes float64) {
 	var disk syscall.Statfs_t
 	check(s, syscall.Statfs(s.disk, &disk))

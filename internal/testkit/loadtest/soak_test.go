@@ -66,6 +66,7 @@ func TestSoak(t *testing.T) {
 	s.hooks = s.nodes[0].subscribe("*")
 	s.storeWorkflow()
 
+	unused := s.size()
 	began, total := time.Now(), *soakLaunches
 	s.phase(0, total*3/10, true)
 	earlyStore := s.storeSize()
@@ -81,6 +82,7 @@ func TestSoak(t *testing.T) {
 	s.checkEvents(total)
 	s.checkSize(early, late)
 	s.checkStore(earlyStore, lateStore)
+	s.checkReturnToRest(unused)
 }
 
 func isWorkflow(number int) bool   { return number%10 == 0 }
