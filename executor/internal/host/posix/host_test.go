@@ -243,3 +243,13 @@ func BenchmarkCommand(b *testing.B) {
 		}
 	}
 }
+
+func TestAShellLeavesRatherThanLookAtACrowdOfNewProcesses(t *testing.T) {
+	each(t, func(t *testing.T, _ *hosttest.Machine, h *posix.Host) {
+		// None of these keeps the shell's session or its streams.
+		before := sh(t, h, "for i in $(seq 40); do setsid sleep 3 >/dev/null 2>&1 & done; sleep 1; echo $$")
+		if after := sh(t, h, "echo $$"); before == "" || after == "" || before == after {
+			t.Errorf("the shell was %q, and then %q", before, after)
+		}
+	})
+}

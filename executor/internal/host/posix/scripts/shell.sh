@@ -56,8 +56,9 @@ ph_is_ours() {
 }
 
 # ph_is_alone looks at each process made since the command began. Where it cannot tell, the answer is no.
+# So it is on a busy host, where a new shell costs less than looking at them all.
 ph_is_alone() {
-  ph_pid=$ph_newest
+  ph_pid=$ph_newest ph_looks=32
   ph_limit=$((ph_pid + 2000))
   ph_read_newest_pid && [ "$ph_newest" -gt "$ph_pid" ] || return
   # A single new process was the command itself.
@@ -65,7 +66,10 @@ ph_is_alone() {
   while [ "$ph_pid" -lt "$ph_newest" ]; do
     [ "$ph_newest" -lt "$ph_limit" ] || return
     ph_pid=$((ph_pid + 1))
-    if [ -d "/proc/$ph_pid" ] && ph_is_ours "$ph_pid"; then return 1; fi
+    if [ -d "/proc/$ph_pid" ]; then
+      ph_looks=$((ph_looks - 1))
+      if [ $ph_looks -lt 0 ] || ph_is_ours "$ph_pid"; then return 1; fi
+    fi
     # A process may have forked and exited meanwhile.
     [ "$ph_pid" -lt "$ph_newest" ] || ph_read_newest_pid
   done
