@@ -98,10 +98,8 @@ type options struct {
 	dir    string
 	values map[string][]string
 	err    error
-	// launcher prepares the commands of Match exec.
+	// launcher prepares the commands of Match exec, and has whom to tell of the variables that options read.
 	launcher process.Launcher
-	// onEnvRead is Access.OnEnvRead.
-	onEnvRead func(nameOrPattern string)
 }
 
 func newOptions(alias, user string, port int, dir string) *options {
@@ -231,8 +229,8 @@ func (o *options) getenv(name string) string {
 }
 
 func (o *options) noteEnvRead(nameOrPattern string) {
-	if o.onEnvRead != nil {
-		o.onEnvRead(nameOrPattern)
+	if o.launcher.OnEnvRead != nil {
+		o.launcher.OnEnvRead(nameOrPattern)
 	}
 }
 

@@ -57,7 +57,7 @@ func (r *router) route(ctx context.Context) (hop, error) {
 }
 
 func (r *router) hop(ctx context.Context, o *options, last bool) (hop, error) {
-	o.launcher, o.onEnvRead = r.access.launcher(), r.access.OnEnvRead
+	o.launcher = r.access.launcher()
 	if err := o.readConfigs(ctx, r.access.usesOwnIdentity() && r.access.UserSSHConfig); err != nil {
 		return hop{}, err
 	}
