@@ -30,3 +30,11 @@ run_pip() {
 
 # list_into FIELD
 list_into() { into=$1 && run_pip freeze --all && into=output; }
+
+# run_pip_with_settings gives this one call the attachment pip.conf.
+run_pip_with_settings() {
+  [ -z "${PIP_CONFIG_FILE-}" ] ||
+    fail "With --isolated and PIP_CONFIG_FILE, pip would show its index and proxy to other users: move them from extra_args to that file"
+  export PIP_CONFIG_FILE="$playhook_tmp/pip.conf"
+  run_pip "$@" && unset PIP_CONFIG_FILE
+}

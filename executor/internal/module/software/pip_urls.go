@@ -1,6 +1,7 @@
 package software
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,22 +28,22 @@ type pipCall struct {
 	variables, lines []string
 	// requirements is the path of the task's own file.
 	requirements string
+	// isolated means that pip ignores its variables, but for the one that names a file of settings.
+	isolated bool
 }
 
 // hideURLs takes pip's arguments, the names of packages among them, and the task's requirements.
 func hideURLs(words, names []string, requirements string) (pipCall, error) {
-	call := pipCall{command: words[0], requirements: requirements}
+	call := pipCall{command: words[0], requirements: requirements, isolated: slices.Contains(words, "--isolated")}
 	if isURL(requirements) {
 		words, call.requirements = append(slices.Clip(words), "-r", requirements), ""
 	}
-	// This option has pip ignore its variables.
-	isolated := slices.Contains(words, "--isolated")
 	for rest := words[1:]; len(rest) > 0; {
 		option, content, count := nextPipOption(rest)
 		switch {
-		case isURL(content) && strings.ContainsFunc(content, func(r rune) bool { return r < ' ' }):
+		case (isURL(content) || pipVariables[option] != "") && strings.ContainsFunc(content, func(r rune) bool { return r < ' ' }):
 			return call, module.Failf("a URL for pip must not contain a line break or another control character")
-		case pipVariables[option] != "" && content != "" && !isolated:
+		case pipVariables[option] != "" && content != "":
 			call.variables = append(call.variables, pipVariables[option]+"="+content)
 		case isURL(content) && slices.Contains(pipFileOptions, option):
 			call.lines = append(call.lines, option+" "+host.Quote(content))
@@ -74,15 +75,19 @@ func nextPipOption(words []string) (option, content string, count int) {
 
 // addTo adds the step that runs pip, and returns what that needs.
 func (c pipCall) addTo(sh *script.Script) []host.Attachment {
-	for _, variable := range c.variables {
-		sh.Step("export", variable)
-	}
 	step := []any{"run_pip", c.command}
 	var attachments []host.Attachment
+	if c.isolated && len(c.variables) > 0 {
+		step[0], attachments = "run_pip_with_settings", []host.Attachment{c.settingsFile()}
+	} else {
+		for _, variable := range c.variables {
+			sh.Step("export", variable)
+		}
+	}
 	if len(c.lines) > 0 {
 		// It comes first, as options come before any requirements file.
 		step = append(step, "-r", script.Word(`"$playhook_tmp/urls.txt"`))
-		attachments = []host.Attachment{{Name: "urls.txt", Data: []byte("# coding: utf-8\n" + strings.Join(c.lines, "\n") + "\n")}}
+		attachments = append(attachments, host.Attachment{Name: "urls.txt", Data: []byte("# coding: utf-8\n" + strings.Join(c.lines, "\n") + "\n")})
 	}
 	step = append(step, c.words)
 	if c.requirements != "" {
@@ -90,4 +95,14 @@ func (c pipCall) addTo(sh *script.Script) []host.Attachment {
 	}
 	sh.Step(step...)
 	return attachments
+}
+
+// settingsFile has the variables as settings. Of an option that is given twice the last counts, and a file may have only one.
+func (c pipCall) settingsFile() host.Attachment {
+	lines := map[string]string{}
+	for _, variable := range c.variables {
+		name, _, _ := strings.Cut(variable, "=")
+		lines[name] = strings.TrimPrefix(variable, "PIP_") + "\n"
+	}
+	return host.Attachment{Name: "pip.conf", Data: []byte("[" + c.command + "]\n" + strings.Join(slices.Sorted(maps.Values(lines)), ""))}
 }

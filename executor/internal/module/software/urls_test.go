@@ -75,15 +75,21 @@ func TestPipGetsNoURLAsAnArgument(t *testing.T) {
 		fmt.Sprintf("-i %s/main --extra-index-url=%[1]s/extra -f%[1]s/link/linkapp/", site))...), "changed", true)
 	h.Expect(h.Run(pipModule, pip("name", "oneapp @ "+site+"/one/oneapp/oneapp-1-py3-none-any.whl")...), "changed", true)
 	h.Expect(h.Run(pipModule, pip("requirements", site+"/conf/conflist/requirements.txt")...), "changed", true)
+	isolated := pip("name", "aloneapp", "extra_args", fmt.Sprintf("--isolated --user --break-system-packages -i %s/none -i %[1]s/alone", site))
+	if result := h.Run(pipModule, isolated...); !strings.Contains(fmt.Sprint(result.At("msg")), "PIP_CONFIG_FILE") {
+		t.Errorf("beside the task's own settings it gave %v", result)
+	}
+	h.Env = append(h.Env, "PIP_CONFIG_FILE=")
+	h.Expect(h.Run(pipModule, isolated...), "changed", true)
 	h.Check = true
-	h.Expect(h.Run(pipModule, "name", "mainapp,extraapp,confapp,linkapp,oneapp,conflist"), "changed", false)
+	h.Expect(h.Run(pipModule, "name", "mainapp,extraapp,confapp,linkapp,oneapp,conflist,aloneapp"), "changed", false)
 }
 
 func TestHideURLs(t *testing.T) {
 	for words, want := range map[string]pipCall{
 		"-e git+https://a/b#egg=c -e . -U": {words: []string{"-e", ".", "-U"}, lines: []string{"-e 'git+https://a/b#egg=c'"}},
 		"--proxy a:b@c:1 -C x=http://a":    {words: []string{"-C", "x=http://a"}, variables: []string{"PIP_PROXY=a:b@c:1"}},
-		"--isolated -i http://a":           {words: []string{"--isolated", "-i", "http://a"}},
+		"--isolated -i http://a":           {words: []string{"--isolated"}, variables: []string{"PIP_INDEX_URL=http://a"}, isolated: true},
 		"-i":                               {words: []string{"-i"}},
 	} {
 		want.command = "install"
